@@ -18,6 +18,7 @@ const module = "github.com/snapbench/snapbench/"
 // layers lists the packages from the bottom up. A pattern that ends in a slash
 // covers what is below it, and the longest pattern decides.
 var layers = []string{
+	"harness/text",
 	"harness/suggest",
 	"harness/shell",
 	"harness/units",

@@ -1,0 +1,51 @@
+// Package text puts names and counts into sentences, and keeps users' words
+// harmless in a terminal, a page or a plot.
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Printable spells out whatever could steer a terminal or is not allowed in XML,
+// so that an escape becomes the four characters \x1b and a line end becomes \n.
+func Printable(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, unprintable) {
+		return s
+	}
+	var out strings.Builder
+	for _, r := range s {
+		if unprintable(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func unprintable(r rune) bool {
+	if r <= unicode.MaxLatin1 {
+		return unicode.IsControl(r)
+	}
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point)
+}
+
+// Plural counts a noun that takes an s: "1 seed", "5 seeds".
+func Plural[N ~int | ~int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.FormatInt(int64(n), 10) + " " + noun
+}
+
+// First joins the first few items with a separator, and counts the rest after a
+// lead-in: First(names, 2, ", ", " ") is "a, b and 3 more".
+func First(items []string, shown int, separator, beforeRest string) string {
+	if len(items) <= shown {
+		return strings.Join(items, separator)
+	}
+	return strings.Join(items[:shown], separator) + beforeRest + "and " + strconv.Itoa(len(items)-shown) + " more"
+}
