@@ -53,6 +53,9 @@ type Coordinator struct {
 	due, rested time.Duration // the next trigger waits for both
 }
 
+// timerPhaseStream keeps the own timers' random draws apart from the seed's others.
+const timerPhaseStream = 2
+
 // New returns a coordinator that does nothing until Start.
 func New(c Config) *Coordinator {
 	co := &Coordinator{
@@ -61,7 +64,7 @@ func New(c Config) *Coordinator {
 		initiators: Initiators(c.System.Graph, c.Algorithm, c.Schedule.Initiators),
 	}
 	if c.Algorithm.Trigger == algorithms.OnOwnTimer {
-		random := rand.New(rand.NewPCG(c.Seed, uint64(algorithms.OnOwnTimer)))
+		random := rand.New(rand.NewPCG(c.Seed, timerPhaseStream))
 		for range co.initiators {
 			co.phases = append(co.phases, time.Duration(random.Int64N(int64(c.Schedule.Interval))))
 		}

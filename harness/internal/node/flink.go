@@ -62,13 +62,16 @@ type gate struct {
 	debloater
 }
 
+// flushPhaseStream keeps the flush timers' random draws apart from the seed's others.
+const flushPhaseStream = 4
+
 func newFlinkFlow(r *Runtime, settings scenario.Flow, local func(algorithms.ChannelID) bool, seed uint64) *flinkFlow {
 	fl := &flinkFlow{r: r, settings: settings, channels: make([]flinkChannel, r.graph.Channels())}
 	firstSegment := settings.Segment
 	if settings.Debloat > 0 {
 		firstSegment = min(cmp.Or(settings.DebloatStart, startingSegment), firstSegment)
 	}
-	phases := rand.New(rand.NewPCG(seed, uint64(flushEvent)))
+	phases := rand.New(rand.NewPCG(seed, flushPhaseStream))
 	for p := range algorithms.ProcessID(r.graph.Processes()) {
 		for _, edge := range r.edges(r.graph.Outputs(p), func(c algorithms.Channel) algorithms.ProcessID { return c.To }) {
 			for _, c := range edge {
