@@ -15,7 +15,8 @@ import (
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/algorithms/all"
 	"github.com/snapbench/snapbench/algorithms/uncoordinated"
-	"github.com/snapbench/snapbench/harness/internal/sim"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
 )
@@ -39,7 +40,7 @@ func (c trial) simulate(t *testing.T, spec algorithms.Spec, seed uint64) results
 		system, err = c.rumours.system()
 	}
 	require.NoError(t, err, c)
-	o, err := sim.Run(t.Context(), sim.Config{Scenario: s, System: system, Algorithm: spec, Seed: seed, KeepParts: true, Failures: sim.FailuresOf(s, seed)})
+	o, err := sim.Run(t.Context(), run.Config{Scenario: s, System: system, Algorithm: spec, Seed: seed, KeepParts: true, Failures: run.FailuresOf(s, seed)})
 	require.NoError(t, err, c)
 	return o
 }

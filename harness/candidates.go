@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/suggest"
 )
@@ -68,7 +69,7 @@ func algorithmNotes(s *scenario.Scenario, spec algorithms.Spec, unmet string) (n
 	if unmet != "" {
 		notes = append(notes, fmt.Sprintf("%s was forced to run: it %s.", spec.Name, unmet))
 	}
-	if spec.Trigger == algorithms.OnOwnTimer && (s.Snapshot.MinPause > 0 || s.Snapshot.Concurrent > 1) {
+	if !coordinator.RulesOf(spec).TriggersWait && (s.Snapshot.MinPause > 0 || s.Snapshot.Concurrent > 1) {
 		notes = append(notes, fmt.Sprintf("%s saves on its processes' own timers, so snapshot.min_pause and snapshot.concurrent do not apply to it.", spec.Name))
 	}
 	if s.Snapshot.Initiators > 1 && !spec.ManyInitiators && spec.Trigger != algorithms.Never {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/snapbench/snapbench/algorithms"
 
-	"github.com/snapbench/snapbench/harness/internal/sim"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/internal/store"
 	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/results"
@@ -30,17 +30,17 @@ func (w *work) execute(ctx context.Context, j *job, budget int64) (store.Record,
 			return record, err
 		}
 	}
-	seen, err := w.backend.Once(ctx, sim.Config{Scenario: s, Algorithm: j.algorithm, Seed: j.Seed, MaxSteps: budget}, j.twin)
+	seen, err := w.backend.Once(ctx, run.Config{Scenario: s, Algorithm: j.algorithm, Seed: j.Seed, MaxSteps: budget}, j.twin)
 	if record.Refused = j.refusal(err); record.Refused != "" {
 		return record, nil
 	} else if err != nil {
 		return record, atPoint(w.base, j.point, trial.Locate(s, fmt.Errorf("running %s with seed %d: %w", j.algorithm.Name, j.Seed, err)))
 	}
-	run := results.NewRun(j.algorithm, j.Seed, j.twin, seen)
+	made := results.NewRun(j.algorithm, j.Seed, j.twin, seen)
 	if !j.detail {
-		run.Detail = nil
+		made.Detail = nil
 	}
-	record.Run = &run
+	record.Run = &made
 	return record, nil
 }
 

@@ -22,6 +22,7 @@ var layers = []string{
 	"harness/suggest",
 	"harness/shell",
 	"harness/units",
+	"harness/internal/yamldoc",
 	"algorithms",
 	"algorithms/",
 	"workloads",
@@ -31,6 +32,26 @@ var layers = []string{
 	"results",
 	"results/",
 	"harness/scenario",
+	"harness/internal/engine",
+	"harness/internal/engine/bulk",
+	"harness/internal/engine/fault",
+	"harness/internal/engine/trace",
+	"harness/internal/engine/part",
+	"harness/internal/engine/oracle",
+	"harness/internal/engine/meter",
+	"harness/internal/engine/storage",
+	"harness/internal/engine/state",
+	"harness/internal/engine/host",
+	"harness/internal/engine/frame",
+	"harness/internal/engine/wiring",
+	"harness/internal/engine/flow",
+	"harness/internal/engine/coordinator",
+	"harness/internal/engine/node",
+	"harness/internal/engine/run",
+	"harness/internal/backend/checker",
+	"harness/internal/backend/sim",
+	"harness/internal/backend/tcp/",
+	"harness/internal/backend/tcp",
 	"harness/internal/",
 	"harness",
 	"harness/",
@@ -40,6 +61,9 @@ var layers = []string{
 func layerOf(pkg string) int {
 	if strings.HasPrefix(pkg, "harness/scenario/") {
 		pkg = "harness/scenario"
+	}
+	if isBelow(pkg, "harness/internal/engine") {
+		return slices.Index(layers, pkg) // each needs a place of its own
 	}
 	best := -1
 	for i, pattern := range layers {
@@ -66,6 +90,8 @@ func objection(pkg, path string) string {
 		return ""
 	case layerOf(imported) > layerOf(pkg):
 		return "imports go down the layers"
+	case strings.HasSuffix(pkg, "/oracle") && isBelow(imported, "harness") && !strings.HasSuffix(imported, "/part"):
+		return "the oracle knows only the parts that it judges"
 	case isBelow(imported, "algorithms") && !isBelow(pkg, "algorithms") && !isBelow(pkg, "cmd"):
 		return "algorithms are plug-ins, which only a command may name"
 	}
@@ -94,17 +120,20 @@ func TestImportsGoOneWay(t *testing.T) {
 		return nil
 	})
 	require.NoError(t, err)
-	require.True(t, slices.Contains(seen, "harness/internal/sim"), "the walk found only %v", seen)
+	require.True(t, slices.Contains(seen, "harness/internal/backend/sim"), "the walk found only %v", seen)
 }
 
 func TestWrongImportsAreObjectedTo(t *testing.T) {
 	for pkg, path := range map[string]string{
-		"algorithms":           "github.com/spf13/cobra",
-		"harness/units":        module + "algorithms",
-		"results/plot":         module + "harness/scenario",
-		"harness/internal/sim": module + "harness",
-		"harness":              module + "algorithms/barrier",
-		"harness/tune":         module + "cmd/cli",
+		"algorithms":                     "github.com/spf13/cobra",
+		"harness/units":                  module + "algorithms",
+		"results/plot":                   module + "harness/scenario",
+		"harness/internal/backend/sim":   module + "harness",
+		"harness/internal/engine/flow":   module + "harness/internal/engine/node",
+		"harness/internal/engine/run":    module + "harness/internal/backend/sim",
+		"harness/internal/engine/oracle": module + "harness/internal/engine/trace",
+		"harness":                        module + "algorithms/barrier",
+		"harness/tune":                   module + "cmd/cli",
 	} {
 		assert.NotEmpty(t, objection(pkg, path), "%s imports %s", pkg, path)
 	}

@@ -21,8 +21,9 @@ import (
 	"github.com/snapbench/snapbench/algorithms/all"
 	"github.com/snapbench/snapbench/harness"
 	"github.com/snapbench/snapbench/harness/explore"
-	"github.com/snapbench/snapbench/harness/internal/sim"
-	"github.com/snapbench/snapbench/harness/internal/trace"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
 	once "github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/scenario"
 )
@@ -74,7 +75,7 @@ func TestRunsArePinned(t *testing.T) {
 
 // pin hashes a run's observation, and then its trace.
 func pin(t *testing.T, s *scenario.Scenario, spec algorithms.Spec) string {
-	c := sim.Config{Scenario: s, Algorithm: spec, Seed: 1, KeepParts: true}
+	c := run.Config{Scenario: s, Algorithm: spec, Seed: 1, KeepParts: true}
 	unwatched, err := once.Backend(sim.Run).Once(t.Context(), c, false)
 	require.NoError(t, err)
 

@@ -8,8 +8,9 @@ import (
 	"slices"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/live"
-	"github.com/snapbench/snapbench/harness/internal/sim"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
+	"github.com/snapbench/snapbench/harness/internal/backend/tcp"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/suggest"
@@ -21,11 +22,11 @@ const (
 	realTime  = "tcp"
 )
 
-var backends = map[string]trial.Backend{simulator: sim.Run, realTime: live.Run}
+var backends = map[string]trial.Backend{simulator: sim.Run, realTime: tcp.Run}
 
 func backendNamed(name string) (trial.Backend, error) {
-	if run, ok := backends[cmp.Or(name, simulator)]; ok {
-		return run, nil
+	if backend, ok := backends[cmp.Or(name, simulator)]; ok {
+		return backend, nil
 	}
 	return nil, fmt.Errorf("unknown backend %q; %s", name, suggest.Hint(name, slices.Sorted(maps.Keys(backends))))
 }
@@ -43,13 +44,13 @@ func Run(ctx context.Context, s *scenario.Scenario, algorithm algorithms.Spec, o
 	if err := (Options{Algorithms: []algorithms.Spec{algorithm}}).check(); err != nil {
 		return results.Observation{}, err
 	}
-	run, err := backendNamed(o.Backend)
+	backend, err := backendNamed(o.Backend)
 	if err != nil {
 		return results.Observation{}, err
 	}
 	if s, err = s.With(); err != nil {
 		return results.Observation{}, err
 	}
-	seen, err := run.Once(ctx, sim.Config{Scenario: s, Algorithm: algorithm, Seed: cmp.Or(o.Seed, 1), KeepParts: o.KeepParts}, false)
+	seen, err := backend.Once(ctx, run.Config{Scenario: s, Algorithm: algorithm, Seed: cmp.Or(o.Seed, 1), KeepParts: o.KeepParts}, false)
 	return seen, trial.Locate(s, err)
 }

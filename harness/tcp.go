@@ -2,8 +2,8 @@ package harness
 
 import (
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/live"
-	"github.com/snapbench/snapbench/harness/internal/live/worker"
+	"github.com/snapbench/snapbench/harness/internal/backend/tcp"
+	"github.com/snapbench/snapbench/harness/internal/backend/tcp/worker"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/workloads"
 )
@@ -13,12 +13,12 @@ import (
 // will be run, and with every kind of workload unless they are the built-in ones.
 // In a worker it never returns.
 func ServeWorker(specs []algorithms.Spec, kinds ...workloads.Spec) {
-	live.Serve(worker.PlugIns{Algorithms: specs, Workloads: kinds})
+	tcp.Serve(worker.PlugIns{Algorithms: specs, Workloads: kinds})
 }
 
 // ErrWorker is a worker of the tcp backend that died, or whose disk or connections
 // failed.
-var ErrWorker = live.ErrWorker
+var ErrWorker = tcp.ErrWorker
 
 // checkRealTime refuses a scenario that is too large for the tcp backend.
 func checkRealTime(s *scenario.Scenario, seed uint64) error {
@@ -26,5 +26,5 @@ func checkRealTime(s *scenario.Scenario, seed uint64) error {
 	if err != nil {
 		return err
 	}
-	return live.Check(s, system)
+	return tcp.Check(s, system)
 }

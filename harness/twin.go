@@ -3,8 +3,9 @@ package harness
 import (
 	"errors"
 
-	"github.com/snapbench/snapbench/harness/internal/live"
-	"github.com/snapbench/snapbench/harness/internal/sim"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
+	"github.com/snapbench/snapbench/harness/internal/backend/tcp"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/results"
 )
@@ -32,11 +33,11 @@ func twinBudget(baseline *results.Run, isBaseline bool) int64 {
 // not of that kind.
 func twinRefusal(err error) string {
 	switch {
-	case errors.Is(err, sim.ErrTimeless):
+	case errors.Is(err, run.ErrTimeless):
 		return "with sources saturated, work would go on without taking any time; set a service time."
 	case errors.Is(err, sim.ErrTooLarge):
 		return "with sources saturated, the run would be many times larger; to measure it anyway, set the rates to max."
-	case errors.Is(err, live.ErrTooLarge):
+	case errors.Is(err, tcp.ErrTooLarge):
 		return "with sources saturated, " + err.Error() + "."
 	}
 	return ""

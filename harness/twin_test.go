@@ -9,7 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snapbench/snapbench/algorithms/all"
-	"github.com/snapbench/snapbench/harness/internal/sim"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/internal/store"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
@@ -17,7 +18,7 @@ import (
 
 // compareRefusing compares two algorithms on two seeds, with a backend that finds
 // some runs too large. It also returns the algorithms whose twins were tried.
-func compareRefusing(t *testing.T, refuse func(sim.Config) bool) (report *results.Report, twins []string, err error) {
+func compareRefusing(t *testing.T, refuse func(run.Config) bool) (report *results.Report, twins []string, err error) {
 	s, err := scenario.Parse("a.yaml", []byte(`algorithms: [barrier, mattern]
 workload: {kind: bank, nodes: 2, rate: 100, service: 1ms}
 snapshot: {interval: 50ms}
@@ -25,7 +26,7 @@ run: {duration: 200ms, seeds: 2}`), scenario.LoadOptions{})
 	require.NoError(t, err)
 	w, err := prepare(t.Context(), s, Options{Algorithms: all.Specs(), Jobs: 1})
 	require.NoError(t, err)
-	w.backend = func(ctx context.Context, c sim.Config) (results.Observation, error) {
+	w.backend = func(ctx context.Context, c run.Config) (results.Observation, error) {
 		if c.MaxSteps > 0 {
 			twins = append(twins, c.Algorithm.Name)
 		}
@@ -41,7 +42,7 @@ run: {duration: 200ms, seeds: 2}`), scenario.LoadOptions{})
 }
 
 func TestNoTwinIsTriedOnceTheSaturatedBaselineIsTooLarge(t *testing.T) {
-	report, twins, err := compareRefusing(t, func(c sim.Config) bool { return c.MaxSteps > 0 })
+	report, twins, err := compareRefusing(t, func(c run.Config) bool { return c.MaxSteps > 0 })
 	require.NoError(t, err)
 	assert.Equal(t, []string{"none", "none"}, twins)
 	assert.Equal(t, 2, report.Cell("barrier").Metrics["throughput_per_s"].N)
@@ -50,7 +51,7 @@ func TestNoTwinIsTriedOnceTheSaturatedBaselineIsTooLarge(t *testing.T) {
 }
 
 func TestOneRefusedTwinLeavesItsAlgorithmWithoutOverhead(t *testing.T) {
-	report, _, err := compareRefusing(t, func(c sim.Config) bool { return c.MaxSteps > 0 && c.Seed == 2 && c.Algorithm.Name == "mattern" })
+	report, _, err := compareRefusing(t, func(c run.Config) bool { return c.MaxSteps > 0 && c.Seed == 2 && c.Algorithm.Name == "mattern" })
 	require.NoError(t, err)
 	assert.Equal(t, 2, report.Cell("barrier").Metrics["throughput_overhead"].N)
 	assert.NotContains(t, report.Cell("mattern").Metrics, "throughput_overhead")
@@ -58,13 +59,13 @@ func TestOneRefusedTwinLeavesItsAlgorithmWithoutOverhead(t *testing.T) {
 }
 
 func TestAScenarioThatIsItselfTooLargeIsBadInput(t *testing.T) {
-	_, _, err := compareRefusing(t, func(sim.Config) bool { return true })
+	_, _, err := compareRefusing(t, func(run.Config) bool { return true })
 	require.ErrorAs(t, err, new(*scenario.Error))
 	assert.Regexp(t, `^a.yaml:4:7: run.duration: .*too large.*shorten the run`, err.Error())
 }
 
 func TestAnAlgorithmThatIsTooLargeLeavesTheOthersTheirFigures(t *testing.T) {
-	report, _, err := compareRefusing(t, func(c sim.Config) bool { return c.MaxSteps == 0 && c.Seed == 2 && c.Algorithm.Name == "mattern" })
+	report, _, err := compareRefusing(t, func(c run.Config) bool { return c.MaxSteps == 0 && c.Seed == 2 && c.Algorithm.Name == "mattern" })
 	require.NoError(t, err)
 	assert.Equal(t, 2, report.Cell("barrier").Metrics["throughput_overhead"].N)
 	mattern := report.Cell("mattern")

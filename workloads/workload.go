@@ -58,6 +58,18 @@ type System struct {
 
 	// Property is the stable property that snapshots are inspected for, or nil.
 	Property *Property
+
+	// Load says how the amount of work varies with time.
+	Load Load
+}
+
+// Load lets the harness tell from the start of a run how much work the rest will be.
+// The zero value is work that goes on at an even pace.
+type Load struct {
+	// SteadyFor, if positive, is when the work may first slacken for long.
+	SteadyFor time.Duration
+	// Cycle is the longest period with which it rises and falls.
+	Cycle time.Duration
 }
 
 // Role is what the harness knows of a process.

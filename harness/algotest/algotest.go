@@ -14,6 +14,7 @@ import (
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness"
 	"github.com/snapbench/snapbench/harness/explore"
+	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/shell"
 	"github.com/snapbench/snapbench/results"
@@ -72,7 +73,7 @@ func simulate(t testing.TB, spec algorithms.Spec, settings string) (fault string
 	where := fmt.Sprintf("%s workload with %s flow control", s.Workload.Kind, s.Network.Flow.Kind)
 	repeat := []string{"snapbench", "compare", "-", "--algorithms", spec.Name}
 	// A recovery line may lag for ever behind processes on their own timers.
-	mustComplete := spec.Trigger != algorithms.OnOwnTimer
+	mustComplete := coordinator.RulesOf(spec).SharedNumbers
 	switch {
 	case cell.Status == results.NotApplicable:
 		t.Logf("%s is not run on the %s: %s", spec.Name, where, cell.Reason)

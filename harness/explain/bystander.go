@@ -3,7 +3,7 @@ package explain
 import (
 	"time"
 
-	"github.com/snapbench/snapbench/harness/internal/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
 	"github.com/snapbench/snapbench/harness/units"
 )
 

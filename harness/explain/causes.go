@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
 	"github.com/snapbench/snapbench/harness/units"
 )
 
@@ -98,7 +99,7 @@ func (c *causes) followControl(e trace.Event) {
 	switch e.Kind {
 	case trace.Initiated:
 		step := link{kind: Trigger, end: e.At, to: p}
-		if c.Algorithm.Trigger == algorithms.OnOwnTimer {
+		if !coordinator.RulesOf(c.Algorithm).SharedNumbers {
 			step.kind, step.from = Timer, p
 		}
 		c.enter(e, c.triggerOf(e.Snapshot).then(step))

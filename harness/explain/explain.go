@@ -15,7 +15,8 @@ import (
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness"
 	"github.com/snapbench/snapbench/harness/internal/diagram"
-	"github.com/snapbench/snapbench/harness/internal/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
 )
@@ -65,7 +66,7 @@ func explainRun(ctx context.Context, s *scenario.Scenario, algorithm algorithms.
 		Algorithm: algorithm.Name, Seed: seed, Status: seen.Status, Reason: seen.Reason,
 		Snapshot: chosen.ID, Choice: choice, Outcome: chosen.Outcome, Violation: chosen.Violation, Missing: chosen.Missing,
 		Triggered: chosen.Triggered, Latency: latency(chosen),
-		system: r.System, ownTimers: algorithm.Trigger == algorithms.OnOwnTimer, checkpoints: seen.Checkpoints,
+		system: r.System, ownTimers: !coordinator.RulesOf(algorithm).SharedNumbers, checkpoints: seen.Checkpoints,
 		flushes: r.Scenario.Network.Flow.Kind == scenario.FlinkFlow && r.Scenario.Network.Flow.Flush > 0,
 	}
 

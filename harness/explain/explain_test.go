@@ -16,8 +16,9 @@ import (
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/algorithms/all"
 	"github.com/snapbench/snapbench/harness"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
 	"github.com/snapbench/snapbench/harness/internal/broken"
-	"github.com/snapbench/snapbench/harness/internal/sim"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/results"
@@ -331,9 +332,9 @@ func TestSnapshotsAreFoundAcrossCrashes(t *testing.T) {
 	s, algorithm := load(t, bank, "failures={at: [83ms], restart: 5ms}"), named("chandy-lamport")
 	system, err := s.Build(1)
 	require.NoError(t, err)
-	seen, err := sim.Run(t.Context(), sim.Config{
+	seen, err := sim.Run(t.Context(), run.Config{
 		Scenario: s, System: system, Algorithm: algorithm, Seed: 1,
-		Failures: &sim.Failures{At: s.Crashes(1), Restart: s.Failures.Restart},
+		Failures: &run.Failures{At: s.Crashes(1), Restart: s.Failures.Restart},
 	})
 	require.NoError(t, err)
 	for i, outcome := range []results.Outcome{results.Completed, results.Crashed, results.Completed} {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/snapbench/snapbench/harness/internal/diagram"
-	"github.com/snapbench/snapbench/harness/internal/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
 )
 
 // frame chooses the span and the processes that the pictures show.

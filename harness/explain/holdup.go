@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
 )
 
 // holdup returns the chain of what a snapshot that did not complete was waiting
@@ -14,7 +15,7 @@ func (c *causes) holdup(processes []Process) *link {
 	end := c.snapshot.Ended
 	last := c.root.within(0, Wait, end)
 	laggards := slices.DeleteFunc(slices.Clone(processes), func(p Process) bool { return p.Reached == Acknowledged })
-	if len(laggards) > 0 && c.Algorithm.Trigger != algorithms.OnOwnTimer {
+	if len(laggards) > 0 && coordinator.RulesOf(c.Algorithm).SharedNumbers {
 		slowest := slices.MinFunc(laggards, furthestBehind)
 		if slowest.Reached.rank() >= Sealed.rank() {
 			last = c.pendingUpload(slowest.id)

@@ -5,16 +5,17 @@ import (
 	"time"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/part"
-	"github.com/snapbench/snapbench/harness/internal/sim"
-	"github.com/snapbench/snapbench/harness/internal/trace"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
 )
 
 // replay repeats a run as far as the end of one snapshot.
 type replay struct {
-	sim.Config
+	run.Config
 	snapshot results.Snapshot
 
 	// Processes and snapshot numbers start afresh after each crash.
@@ -30,9 +31,9 @@ func newReplay(s *scenario.Scenario, algorithm algorithms.Spec, seed uint64, see
 	if err != nil {
 		return nil, err
 	}
-	r := &replay{Config: sim.Config{Scenario: s, Algorithm: algorithm, Seed: seed}, snapshot: chosen, id: chosen.ID}
+	r := &replay{Config: run.Config{Scenario: s, Algorithm: algorithm, Seed: seed}, snapshot: chosen, id: chosen.ID}
 	if seen.Failures != nil {
-		r.Failures = sim.FailuresOf(s, seed)
+		r.Failures = run.FailuresOf(s, seed)
 		for _, recovery := range seen.Failures.Recoveries {
 			if recovery.Crashed < chosen.Triggered {
 				r.crashes, r.born = r.crashes+1, recovery.Crashed

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/model"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/suggest"
 )
@@ -97,7 +97,7 @@ func Verify(ctx context.Context, specs []algorithms.Spec, o Options) (*Report, e
 	group.SetLimit(cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)))
 	for i, spec := range specs {
 		group.Go(func() error {
-			v := verifier{Options: o, Result: &report.Results[i], spec: model.HoldTo(spec, o.Require)}
+			v := verifier{Options: o, Result: &report.Results[i], spec: checker.HoldTo(spec, o.Require)}
 			if o.Progress != nil {
 				defer o.Progress()
 			}

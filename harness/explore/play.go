@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
 	"github.com/snapbench/snapbench/harness/internal/diagram"
-	"github.com/snapbench/snapbench/harness/internal/model"
 	"github.com/snapbench/snapbench/harness/internal/script"
 	"github.com/snapbench/snapbench/harness/suggest"
 	"github.com/snapbench/snapbench/results"
@@ -64,7 +64,7 @@ func Play(name string, r io.Reader, o PlayOptions) (*Transcript, error) {
 			if err := checkSpec(spec); err != nil {
 				return nil, err
 			}
-			outcome, err := s.Run(model.HoldTo(spec, o.Require))
+			outcome, err := s.Run(checker.HoldTo(spec, o.Require))
 			if err != nil {
 				return nil, err
 			}

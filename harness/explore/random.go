@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/model"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
+	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
 )
 
 // The bounds of the random systems.
@@ -47,7 +48,7 @@ func randomSystem(random *rand.Rand, a algorithms.Spec, unordered, force bool) b
 	if oneIn(2) && (force || !a.Needs.OneAtATime) {
 		b.concurrent = randomSnapshots
 	}
-	if oneIn(2) && a.Trigger != algorithms.OnOwnTimer {
+	if oneIn(2) && coordinator.RulesOf(a).Announced {
 		b.aborts = 2
 	}
 	return b
@@ -56,7 +57,7 @@ func randomSystem(random *rand.Rand, a algorithms.Spec, unordered, force bool) b
 // wander takes random steps until none is left. Each run has its own odds for each
 // kind of step at each process: with equal odds, nothing is ever held up for long.
 func (w *walker) wander(random *rand.Rand) {
-	var odds [model.Settle][model.MaxProcesses]int
+	var odds [checker.Settle][checker.MaxProcesses]int
 	for kind := range odds {
 		for p := range odds[kind] {
 			odds[kind][p] = 1 << random.IntN(7)
@@ -69,7 +70,7 @@ func (w *walker) wander(random *rand.Rand) {
 			total += odds[s.Kind][s.To]
 		}
 		draw := random.IntN(total)
-		w.walk(steps[slices.IndexFunc(steps, func(s model.Step) bool {
+		w.walk(steps[slices.IndexFunc(steps, func(s checker.Step) bool {
 			draw -= odds[s.Kind][s.To]
 			return draw < 0
 		})])

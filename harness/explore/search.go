@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/snapbench/snapbench/harness/internal/model"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
 )
 
 // depthLimit is several times the longest run of a small system that an algorithm
@@ -31,10 +31,10 @@ type search struct {
 	visited []state
 	pending []edge
 	at      int32 // the state that the world is in, or nowhere
-	route   []model.Step
+	route   []checker.Step
 
 	cutShort bool // by the budget or the depth limit
-	seen     model.Sights
+	seen     checker.Situations
 	found    *failure
 }
 
@@ -43,7 +43,7 @@ const nowhere = -1
 // edge is a step from a visited state, and the key that it is foreseen to lead to.
 type edge struct {
 	from int32
-	step model.Step
+	step checker.Step
 	key  uint64
 }
 
@@ -111,7 +111,7 @@ func (s *search) follow(e edge) error {
 }
 
 // routeTo returns the steps to a visited state, valid until the next call.
-func (s *search) routeTo(state int32) []model.Step {
+func (s *search) routeTo(state int32) []checker.Step {
 	s.route = s.route[:0]
 	for back := &s.visited[state]; back.from != nowhere; back = &s.visited[back.from] {
 		s.route = append(s.route, back.step)
@@ -143,9 +143,9 @@ func (s *search) visit(e edge) {
 	case s.Fault() != nil:
 	case len(steps) == 0:
 		s.snapshotAtRest()
-		s.seen |= s.Seen() & model.Inconsistent
-	case s.OwnTimers() && s.JustSealed():
-		s.walk(model.Step{Kind: model.Crash}) // a recovery finds its line among whatever is durable
+		s.seen |= s.Seen() & checker.Inconsistent
+	case !s.Rules.SharedNumbers && s.JustSealed():
+		s.walk(checker.Step{Kind: checker.Crash}) // a recovery finds its line among whatever is durable
 	default:
 		s.at = here
 	}
@@ -158,7 +158,7 @@ func (s *search) visit(e edge) {
 // snapshots. What is left is then run in one order only: the orders of late commits
 // and timers would outnumber all other states, and two processes show the same races.
 func (s *search) inAftermath() bool {
-	return len(s.bounds.Processes) > 2 && s.over() && s.aborts == 0 && !s.OwnTimers()
+	return len(s.bounds.Processes) > 2 && s.over() && s.aborts == 0 && s.Rules.SharedNumbers
 }
 
 // shortest looks for a shorter failure than f, and says whether what it returns is

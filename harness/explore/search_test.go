@@ -12,8 +12,8 @@ import (
 	"github.com/snapbench/snapbench/algorithms/barrier"
 	"github.com/snapbench/snapbench/algorithms/laiyang"
 	"github.com/snapbench/snapbench/algorithms/naive"
-	"github.com/snapbench/snapbench/harness/internal/model"
-	"github.com/snapbench/snapbench/harness/internal/trace"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
 )
 
 // The reference here tries every schedule and trusts no key: a state is what each
@@ -33,7 +33,7 @@ func TestTheSearchMissesNoStateOfAnySchedule(t *testing.T) {
 	} {
 		w, err := newWalker(c.bounds, c.spec)
 		require.NoError(t, err)
-		stateAfter := func(path []model.Step) string {
+		stateAfter := func(path []checker.Step) string {
 			lives := make([][]byte, len(c.Processes)+1)
 			w.Watch = func(e trace.Event) {
 				who := int(e.Process)
@@ -48,8 +48,8 @@ func TestTheSearchMissesNoStateOfAnySchedule(t *testing.T) {
 		}
 
 		want, schedules := map[string]bool{}, 0
-		var everySchedule func(path []model.Step)
-		everySchedule = func(path []model.Step) {
+		var everySchedule func(path []checker.Step)
+		everySchedule = func(path []checker.Step) {
 			want[stateAfter(path)] = true
 			schedules++
 			for _, step := range slices.Clone(w.next()) {

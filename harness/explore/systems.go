@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/model"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
+	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
 )
 
 // bounds is a system, and how much may happen in it from outside.
 type bounds struct {
 	name string
-	model.System
+	checker.System
 	sends      int // steps that take external input, before the last snapshot ends
 	sendsEach  int // the most of them at one process; no limit if 0
 	burst      int // the most messages that one of them sends; 1 if 0
@@ -26,7 +27,7 @@ type bounds struct {
 	// a share of that, and leaves the check complete if the share is not enough.
 	optional bool
 	// about is what the system is there for. If that never happens, it proves nothing.
-	about model.Sights
+	about checker.Situations
 }
 
 // smallSystems are explored in full, the simplest first. Each adds one feature, as
@@ -45,13 +46,13 @@ func smallSystems() []bounds {
 		{name: "relay", System: relayAtB(layout("AB BA BC")), sends: 1, snapshots: 1},
 		{name: "initiators", System: everyoneInitiates(layout("AB BC CA")), sends: 2, snapshots: 1},
 		{name: "repeat", System: layout("AB BA"), sends: 1, snapshots: 2, lateTimers: true},
-		{name: "overlap", System: layout("AB BA"), sends: 1, snapshots: 2, lateTimers: true, concurrent: 2, about: model.Overlapped},
+		{name: "overlap", System: layout("AB BA"), sends: 1, snapshots: 2, lateTimers: true, concurrent: 2, about: checker.Overlapped},
 		// Rounds drift apart, so that one message can carry word of several.
 		{name: "drift", System: layout("AB BA"), sends: 2, snapshots: 2, ownTimers: true},
-		{name: "abort", System: layout("AB BA"), sends: 1, snapshots: 2, lateTimers: true, aborts: 1, about: model.Aborted},
-		{name: "abort-join", System: layout("AC BC"), sends: 1, snapshots: 1, aborts: 1, about: model.Aborted},
-		{name: "window", System: narrow(layout("AB BA")), sends: 1, burst: 2, snapshots: 1, about: model.Stalled},
-		{name: "window-relay", System: narrow(relayAtB(layout("AB BA"))), sends: 1, snapshots: 1, about: model.Stalled},
+		{name: "abort", System: layout("AB BA"), sends: 1, snapshots: 2, lateTimers: true, aborts: 1, about: checker.Aborted},
+		{name: "abort-join", System: layout("AC BC"), sends: 1, snapshots: 1, aborts: 1, about: checker.Aborted},
+		{name: "window", System: narrow(layout("AB BA")), sends: 1, burst: 2, snapshots: 1, about: checker.Stalled},
+		{name: "window-relay", System: narrow(relayAtB(layout("AB BA"))), sends: 1, snapshots: 1, about: checker.Stalled},
 		{name: "kept-aligned", System: firstKeepsAligned(layout("AC BC")), sends: 2, snapshots: 1},
 		{name: "busy-ring", System: layout("AB BC CA"), sends: 6, sendsEach: 2, snapshots: 1, fifo: true, optional: true},
 	}
@@ -66,8 +67,8 @@ func (b bounds) budget(whole int) int {
 }
 
 // layout reads channels as pairs of letters.
-func layout(channels string) model.System {
-	var s model.System
+func layout(channels string) checker.System {
+	var s checker.System
 	for _, ends := range strings.Fields(channels) {
 		c := algorithms.Channel{From: algorithms.ProcessID(ends[0] - 'A'), To: algorithms.ProcessID(ends[1] - 'A')}
 		s.Channels = append(s.Channels, c)
@@ -76,21 +77,21 @@ func layout(channels string) model.System {
 	return s
 }
 
-func addProcesses(s *model.System, total int) {
+func addProcesses(s *checker.System, total int) {
 	for len(s.Processes) < total {
-		s.Processes = append(s.Processes, model.Process{Name: string(rune('A' + len(s.Processes))), Holds: model.DefaultHolding})
+		s.Processes = append(s.Processes, checker.Process{Name: string(rune('A' + len(s.Processes))), Holds: checker.DefaultHolding})
 	}
 }
 
-func relayAtB(s model.System) model.System          { s.Processes[1].Relays = true; return s }
-func everyoneInitiates(s model.System) model.System { s.Initiators = len(s.Processes); return s }
-func narrow(s model.System) model.System            { s.Window = 1; return s }
-func firstKeepsAligned(s model.System) model.System { s.Channels[0].KeepsAligned = true; return s }
+func relayAtB(s checker.System) checker.System          { s.Processes[1].Relays = true; return s }
+func everyoneInitiates(s checker.System) checker.System { s.Initiators = len(s.Processes); return s }
+func narrow(s checker.System) checker.System            { s.Window = 1; return s }
+func firstKeepsAligned(s checker.System) checker.System { s.Channels[0].KeepsAligned = true; return s }
 
 // unfit says why the system is not for an algorithm, or returns "". Force sets
 // aside what the algorithm needs, but not what it cannot be asked to do.
 func (b bounds) unfit(a algorithms.Spec, force bool) string {
-	ownTimers := a.Trigger == algorithms.OnOwnTimer
+	ownTimers := !coordinator.RulesOf(a).SharedNumbers
 	switch {
 	case b.Initiators > 1 && (ownTimers || !a.ManyInitiators):
 		return "it takes no further initiators"

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/model"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
 	"github.com/snapbench/snapbench/harness/internal/script"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
@@ -22,7 +22,7 @@ type verifier struct {
 	*Result
 	spec      algorithms.Spec
 	unordered bool
-	seen      model.Sights
+	seen      checker.Situations
 }
 
 func (v *verifier) run(ctx context.Context) error {
@@ -77,7 +77,7 @@ func (v *verifier) exploreSmallSystems(ctx context.Context) error {
 			System: b.name, States: len(s.visited), Complete: !s.cutShort && s.found == nil, Seen: slices.Collect(s.seen.Names()),
 		})
 
-		unseen := (b.about | model.Completed) &^ s.seen
+		unseen := (b.about | checker.Completed) &^ s.seen
 		switch {
 		case s.found != nil:
 			f, shortest, err := w.shortest(ctx, s.found, v.Options.States)

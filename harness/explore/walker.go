@@ -4,47 +4,48 @@ import (
 	"slices"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/model"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
+	"github.com/snapbench/snapbench/harness/internal/engine/fault"
 )
 
 // walker takes steps in a world and keeps them within bounds.
 type walker struct {
-	*model.World
+	*checker.World
 	bounds bounds
-	path   []model.Step
+	path   []checker.Step
 
 	sends, snapshots, aborts int // taken
-	sendsBy                  [model.MaxProcesses]int
-	moves                    []model.Move
-	steps                    []model.Step
+	sendsBy                  [checker.MaxProcesses]int
+	moves                    []checker.Move
+	steps                    []checker.Step
 }
 
 func newWalker(b bounds, algorithm algorithms.Spec) (*walker, error) {
-	world, err := model.New(b.System, algorithm)
+	world, err := checker.New(b.System, algorithm)
 	return &walker{World: world, bounds: b}, err
 }
 
 // replay starts afresh and takes those of the steps that can be taken.
-func (w *walker) replay(path []model.Step) {
+func (w *walker) replay(path []checker.Step) {
 	w.Reset()
 	w.path, w.sends, w.snapshots, w.aborts = w.path[:0], 0, 0, 0
 	clear(w.sendsBy[:])
 	w.walk(path...)
 }
 
-func (w *walker) walk(steps ...model.Step) {
+func (w *walker) walk(steps ...checker.Step) {
 	for _, s := range steps {
 		if w.Fault() != nil || w.Do(s) != nil {
 			continue
 		}
 		w.path = append(w.path, s)
 		switch s.Kind {
-		case model.Send:
+		case checker.Send:
 			w.sends++
 			w.sendsBy[s.From]++
-		case model.Snapshot:
+		case checker.Snapshot:
 			w.snapshots++
-		case model.Abort:
+		case checker.Abort:
 			w.aborts++
 		}
 	}
@@ -52,7 +53,7 @@ func (w *walker) walk(steps ...model.Step) {
 
 // next returns the steps that can be taken now, valid until the next call. On the
 // way it checks a world that is at rest, and returns none after a fault.
-func (w *walker) next() []model.Step {
+func (w *walker) next() []checker.Step {
 	if w.Fault() != nil {
 		return nil
 	}
@@ -66,21 +67,21 @@ func (w *walker) next() []model.Step {
 	for _, c := range b.Channels {
 		if w.maySend(c.From) {
 			for n := range int32(max(b.burst, 1)) {
-				steps = append(steps, model.Step{Kind: model.Send, From: c.From, To: c.To, Amount: model.DefaultAmount, Count: n + 1})
+				steps = append(steps, checker.Step{Kind: checker.Send, From: c.From, To: c.To, Amount: checker.DefaultAmount, Count: n + 1})
 			}
 		}
 	}
 	if w.snapshots < b.snapshots && w.mayTrigger() {
-		steps = append(steps, model.Step{Kind: model.Snapshot})
+		steps = append(steps, checker.Step{Kind: checker.Snapshot})
 	}
 	for _, m := range w.moves {
-		if m.Kind != model.Timer || !b.lateTimers || w.moves[0].Kind == model.Timer {
+		if m.Kind != checker.Timer || !b.lateTimers || w.moves[0].Kind == checker.Timer {
 			steps = append(steps, m.Step)
 		}
 	}
 	if w.aborts < b.aborts {
 		for _, id := range w.Open() {
-			steps = append(steps, model.Step{Kind: model.Abort, Snapshot: id})
+			steps = append(steps, checker.Step{Kind: checker.Abort, Snapshot: id})
 		}
 	}
 	w.steps = steps
@@ -99,7 +100,7 @@ func (w *walker) maySend(p algorithms.ProcessID) bool {
 // mayTrigger does not hold processes on their own timers to a number of open
 // snapshots, any more than the coordinator does: theirs may stay open for ever.
 func (w *walker) mayTrigger() bool {
-	return w.OwnTimers() || len(w.Open()) < max(w.bounds.concurrent, 1)
+	return !w.Rules.TriggersWait || len(w.Open()) < max(w.bounds.concurrent, 1)
 }
 
 // settle lets all that is under way happen. It spells the steps out, so that a
@@ -109,9 +110,9 @@ func (w *walker) settle() {
 		if w.next(); len(w.moves) == 0 || w.Fault() != nil {
 			return
 		}
-		w.walk(model.Oldest(w.moves))
+		w.walk(checker.Oldest(w.moves))
 	}
-	w.walk(model.Step{Kind: model.Settle})
+	w.walk(checker.Step{Kind: checker.Settle})
 	w.next()
 }
 
@@ -119,15 +120,15 @@ func (w *walker) settle() {
 // in the next snapshot.
 func (w *walker) snapshotAtRest() {
 	w.settle()
-	w.walk(model.Step{Kind: model.Snapshot})
+	w.walk(checker.Step{Kind: checker.Snapshot})
 	w.settle()
 }
 
 // failure is a run in which the algorithm did wrong.
 type failure struct {
-	model.Fault
-	system model.System
-	path   []model.Step
+	fault.Fault
+	system checker.System
+	path   []checker.Step
 }
 
 func (w *walker) failure() *failure {
@@ -144,7 +145,7 @@ func (w *walker) shrink(f *failure) *failure {
 		for at := 0; at+size <= len(f.path); {
 			w.replay(nil)
 			for _, s := range slices.Delete(slices.Clone(f.path), at, at+size) {
-				if s.Kind != model.Snapshot || w.mayTrigger() {
+				if s.Kind != checker.Snapshot || w.mayTrigger() {
 					w.walk(s)
 				}
 			}

@@ -17,7 +17,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/sim"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/tune"
 	"github.com/snapbench/snapbench/results"
@@ -39,12 +40,12 @@ func crashTimes(f *scenario.Failures, n int) (times []time.Duration) {
 }
 
 // simulate makes one run, on a seed that tuning did not see. It has no warm-up.
-func simulate(t *testing.T, s scenario.Scenario, spec algorithms.Spec, interval, span time.Duration, f *sim.Failures) results.Observation {
+func simulate(t *testing.T, s scenario.Scenario, spec algorithms.Spec, interval, span time.Duration, f *run.Failures) results.Observation {
 	const seed = 1000
 	s.Snapshot.Interval, s.Run.Warmup, s.Run.Duration = interval, 0, span
 	system, err := s.Build(seed)
 	require.NoError(t, err)
-	seen, err := sim.Run(t.Context(), sim.Config{Scenario: &s, System: system, Algorithm: spec, Seed: seed, Failures: f})
+	seen, err := sim.Run(t.Context(), run.Config{Scenario: &s, System: system, Algorithm: spec, Seed: seed, Failures: f})
 	require.NoError(t, err)
 	require.Equal(t, results.OK, seen.Status, seen.Reason)
 	return seen
@@ -62,10 +63,10 @@ func TestBruteForceAgrees(t *testing.T) {
 		s := load(t, c[0], c[1:]...)
 		times := crashTimes(s.Failures, crashes)
 		span := times[len(times)-1] + 1
-		failures := &sim.Failures{At: times, Detect: s.Failures.Detect, Restart: s.Failures.Restart}
+		failures := &run.Failures{At: times, Detect: s.Failures.Detect, Restart: s.Failures.Restart}
 		ideal := simulate(t, *s, algorithms.None(), time.Second, span, nil).Finished
 
-		tuned := run(t, s, tune.Options{})
+		tuned := tuned(t, s, tune.Options{})
 		require.Len(t, tuned.Recommendations, len(s.Algorithms))
 		for _, r := range tuned.Recommendations {
 			row := []results.Field{{Text: strings.Join(c, ", ")}, {Text: r.Algorithm}, {Text: r.Interval.String()}}
@@ -95,13 +96,13 @@ func TestARealRecoveryTakesAsLongAsPredicted(t *testing.T) {
 	for rate, limit := range map[string]time.Duration{"max": 35 * time.Second, "3": 88 * time.Second} {
 		s := load(t, "large-state", "run.seeds=1", "workload.stages.sum.service=200ms", "workload.stages.sum.input=rebalance",
 			"workload.stages.source.rate="+rate, "storage.latency_p99=50ms")
-		r := run(t, s, tune.Options{Limits: tune.Limits{Recovery: limit}}).Recommendations[0]
+		r := tuned(t, s, tune.Options{Limits: tune.Limits{Recovery: limit}}).Recommendations[0]
 		require.Equal(t, tune.MaxRecovery, r.LimitedBy, rate)
 
 		spec, interval := named(t, r.Algorithm), r.Interval.Duration()
 		third := simulate(t, *s, spec, interval, 5*interval, nil).Snapshots[2]
 		assert.InEpsilon(t, float64(r.CommitDelay), third.CommitDelayMax.Seconds(), 0.05, rate)
-		crash := &sim.Failures{At: []time.Duration{third.Ended - time.Millisecond}, Detect: s.Failures.Detect, Restart: s.Failures.Restart}
+		crash := &run.Failures{At: []time.Duration{third.Ended - time.Millisecond}, Detect: s.Failures.Detect, Restart: s.Failures.Restart}
 		recovery := simulate(t, *s, spec, interval, 20*interval, crash).Failures.Recoveries[0]
 		assert.InEpsilon(t, float64(r.Recovery), (recovery.CaughtUp - recovery.Crashed).Seconds(), 0.05, rate)
 	}
@@ -120,13 +121,13 @@ failures: {mtbf: 1h, restart: 10s}
 snapshot: {interval: 2s}
 run: {warmup: 1s, duration: 12s, seeds: 1}`), scenario.LoadOptions{})
 	require.NoError(t, err)
-	result := run(t, s, tune.Options{})
+	result := tuned(t, s, tune.Options{})
 	assert.InDelta(t, 300*0.002, result.Load, 0.02)
 
 	const interval = 20 * time.Second
 	spec := named(t, "chandy-lamport")
 	third := simulate(t, *s, spec, interval, 5*interval, nil).Snapshots[2]
-	crash := &sim.Failures{At: []time.Duration{third.Ended - time.Millisecond}, Restart: s.Failures.Restart}
+	crash := &run.Failures{At: []time.Duration{third.Ended - time.Millisecond}, Restart: s.Failures.Restart}
 	recovery := simulate(t, *s, spec, interval, 10*interval, crash).Failures.Recoveries[0]
 	assert.InEpsilon(t, (recovery.CaughtUp - recovery.Crashed).Seconds(), float64(result.Recommendations[0].At(interval).Recovery), 0.05)
 }

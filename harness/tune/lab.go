@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/sim"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
@@ -99,7 +100,7 @@ func (l *lab) budget(ctx context.Context) error {
 // pilot estimates the deliveries in a second, from ever longer runs.
 func (l *lab) pilot(ctx context.Context, saturated bool) (float64, error) {
 	for span := min(time.Millisecond, l.span()); ; span = min(4*span, l.span()) {
-		seen, err := l.run(ctx, setting{duration: span, seed: 1, saturated: saturated}, sim.Config{Algorithm: algorithms.None()})
+		seen, err := l.run(ctx, setting{duration: span, seed: 1, saturated: saturated}, run.Config{Algorithm: algorithms.None()})
 		if err != nil || seen.Deliveries >= pilotDeliveries || span == l.span() {
 			return float64(seen.Deliveries+1) / span.Seconds(), err
 		}
@@ -110,7 +111,7 @@ func (l *lab) pilot(ctx context.Context, saturated bool) (float64, error) {
 // where one part of a job is busier than the rest, but can take too long to wait for.
 func (l *lab) measureLoad(ctx context.Context) error {
 	none, own := algorithms.None(), l.scenario.Run
-	calm, err := l.run(ctx, setting{warmup: own.Warmup, duration: own.Duration, seed: 1}, sim.Config{Algorithm: none})
+	calm, err := l.run(ctx, setting{warmup: own.Warmup, duration: own.Duration, seed: 1}, run.Config{Algorithm: none})
 	if err != nil {
 		return err
 	}
@@ -140,7 +141,7 @@ type catchUp struct{ backlog, took float64 }
 // timeCatchUp crashes a run without snapshots, which leaves it all the input so far
 // to catch up on. It reports false if the run ended first.
 func (l *lab) timeCatchUp(ctx context.Context, crash, span time.Duration) (catchUp, bool, error) {
-	seen, err := l.run(ctx, setting{duration: span, seed: 1}, sim.Config{Algorithm: algorithms.None(), Failures: &sim.Failures{At: []time.Duration{crash}}})
+	seen, err := l.run(ctx, setting{duration: span, seed: 1}, run.Config{Algorithm: algorithms.None(), Failures: &run.Failures{At: []time.Duration{crash}}})
 	if err != nil || seen.Status != results.OK {
 		return catchUp{}, false, err
 	}
@@ -175,7 +176,7 @@ func (l *lab) setting(interval time.Duration, seed uint64, saturated bool) setti
 }
 
 // run completes c and runs it, when a slot is free.
-func (l *lab) run(ctx context.Context, with setting, c sim.Config) (results.Observation, error) {
+func (l *lab) run(ctx context.Context, with setting, c run.Config) (results.Observation, error) {
 	l.slots <- struct{}{}
 	defer func() { <-l.slots }()
 	if err := ctx.Err(); err != nil {
@@ -191,7 +192,7 @@ func (l *lab) run(ctx context.Context, with setting, c sim.Config) (results.Obse
 // baseline is the run without snapshots, which the algorithms share.
 func (l *lab) baseline(ctx context.Context, with setting) (results.Observation, error) {
 	once, _ := l.baselines.LoadOrStore(with, sync.OnceValues(func() (results.Observation, error) {
-		seen, err := l.run(ctx, with, sim.Config{Algorithm: algorithms.None()})
+		seen, err := l.run(ctx, with, run.Config{Algorithm: algorithms.None()})
 		switch work := newHistory(seen.Timeline); {
 		case err != nil:
 		case seen.Status != results.OK:

@@ -10,7 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/sim"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/shell"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/results"
@@ -98,8 +99,8 @@ func (l *lab) sampleSaturated(ctx context.Context, spec algorithms.Spec, with se
 	var cuts cutWatcher
 	// The crash comes too late to disturb the other figures, and the run ends before
 	// the work is redone: the pace of that is known.
-	crash := &sim.Failures{At: []time.Duration{with.end() - 1}, Restart: 2 * with.duration}
-	seen, err := l.run(ctx, with, sim.Config{Algorithm: spec, Failures: crash, WatchCut: cuts.watch})
+	crash := &run.Failures{At: []time.Duration{with.end() - 1}, Restart: 2 * with.duration}
+	seen, err := l.run(ctx, with, run.Config{Algorithm: spec, Failures: crash, WatchCut: cuts.watch})
 	if err != nil {
 		return err
 	}
@@ -117,7 +118,7 @@ func (l *lab) sampleSaturated(ctx context.Context, spec algorithms.Spec, with se
 }
 
 func (l *lab) sampleAtLoad(ctx context.Context, spec algorithms.Spec, with setting, s *sample) error {
-	seen, err := l.run(ctx, with, sim.Config{Algorithm: spec})
+	seen, err := l.run(ctx, with, run.Config{Algorithm: spec})
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snapbench/snapbench/harness/internal/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/results"
 )

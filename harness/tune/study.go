@@ -9,6 +9,7 @@ import (
 
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness"
+	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
 	"github.com/snapbench/snapbench/results"
 )
 
@@ -184,7 +185,7 @@ func (s *study) bounds(m *model) (shortest, longest time.Duration) {
 	first, last, schedule := s.probes[0], s.probes[len(s.probes)-1], s.scenario.Snapshot
 	// One rung below the pace that snapshots can keep shows what that pace is.
 	pace := Seconds(first.Duration.Mean).Duration()/time.Duration(schedule.Concurrent) + schedule.MinPause
-	if s.spec.Trigger == algorithms.OnOwnTimer { // which waits for nothing
+	if !coordinator.RulesOf(s.spec).TriggersWait {
 		pace = 0
 	}
 	shortest = max(rungBelow(min(pace, first.Interval.Duration())), min(leastInterval, s.firstInterval()))

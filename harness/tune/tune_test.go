@@ -35,7 +35,7 @@ func named(t *testing.T, name string) algorithms.Spec {
 	return all.Specs()[i]
 }
 
-func run(t *testing.T, s *scenario.Scenario, o tune.Options) *tune.Result {
+func tuned(t *testing.T, s *scenario.Scenario, o tune.Options) *tune.Result {
 	o.Algorithms = append(all.Specs(), o.Algorithms...)
 	r, err := tune.Scenario(t.Context(), s, o)
 	require.NoError(t, err)
@@ -50,7 +50,7 @@ func written(t *testing.T, r *tune.Result, f results.Format) string {
 
 func TestKnownCost(t *testing.T) {
 	s := load(t, "known-cost", "run.seeds=1") // nothing in it is random
-	r := run(t, s, tune.Options{Failures: &scenario.Failures{MTBF: time.Hour, Restart: 30 * time.Second}}).Recommendations[0]
+	r := tuned(t, s, tune.Options{Failures: &scenario.Failures{MTBF: time.Hour, Restart: 30 * time.Second}}).Recommendations[0]
 	interval := float64(r.Interval)
 	assert.InDelta(t, 0.9685, (interval-1)*math.Exp(-30.0/3600)/(3600*math.Expm1(interval/3600)), 0.002)
 	assert.InDelta(t, 0.9685, r.Useful, 0.002)
@@ -62,7 +62,7 @@ func TestKnownCost(t *testing.T) {
 }
 
 func TestAnIntervalIsNeverShorterThanSnapshotsAllow(t *testing.T) {
-	result := run(t, small(t, "storage.capture=1000TB/s", "snapshot.min_pause=2s", "snapshot.interval=1s"), tune.Options{})
+	result := tuned(t, small(t, "storage.capture=1000TB/s", "snapshot.min_pause=2s", "snapshot.interval=1s"), tune.Options{})
 	r := result.Recommendations[0]
 	assert.InDelta(t, float64(r.Duration)+2, float64(r.Interval), 0.3)
 	assert.Equal(t, tune.SnapshotDuration, r.LimitedBy)
@@ -72,7 +72,7 @@ func TestAnIntervalIsNeverShorterThanSnapshotsAllow(t *testing.T) {
 func TestAnIncrementIsWrittenButTheWholeStateIsRead(t *testing.T) {
 	s := small(t, "run.seeds=1", "workload.stages.sum.state=50GB", "workload.stages.sum.increment=100MB", "notes=a guess, no more",
 		"workload.stages.sum.keys=1000", "storage={incremental: true, capture: 1GB/s, bandwidth: 100MB/s}", "failures={mtbf: 12h, restart: 1min}")
-	result := run(t, s, tune.Options{})
+	result := tuned(t, s, tune.Options{})
 	r := result.Recommendations[0]
 	assert.InEpsilon(t, 60+500+50, float64(r.Outage), 0.01, "restart, reading and copying")
 	assert.InDelta(t, 0.1, float64(r.Cost), 0.05)
@@ -81,14 +81,14 @@ func TestAnIncrementIsWrittenButTheWholeStateIsRead(t *testing.T) {
 
 func TestALongPauseIsNamedAsTheLimit(t *testing.T) {
 	s := small(t, "run.seeds=1", "snapshot.min_pause=1min", "snapshot.interval=1min")
-	assert.Equal(t, tune.MinPause, run(t, s, tune.Options{}).Recommendations[0].LimitedBy)
-	hurried := run(t, s, tune.Options{Limits: tune.Limits{CommitDelay: 50 * time.Second}})
+	assert.Equal(t, tune.MinPause, tuned(t, s, tune.Options{}).Recommendations[0].LimitedBy)
+	hurried := tuned(t, s, tune.Options{Limits: tune.Limits{CommitDelay: 50 * time.Second}})
 	assert.Contains(t, hurried.Unranked[0].Reason, "needs a lower snapshot.min_pause")
 }
 
 func TestAQuietJobCanCommitSoonerThanASaturatedOne(t *testing.T) {
 	s := load(t, "backpressure", "run.seeds=1", "algorithms=[barrier]", "workload.stages.source.rate=2")
-	result := run(t, s, tune.Options{Limits: tune.Limits{CommitDelay: 3 * time.Second}})
+	result := tuned(t, s, tune.Options{Limits: tune.Limits{CommitDelay: 3 * time.Second}})
 	require.Len(t, result.Recommendations, 1)
 	r := result.Recommendations[0]
 	assert.Greater(t, r.Duration, tune.Seconds(3))
@@ -107,14 +107,14 @@ network: {flow: {size: 2KiB}}
 failures: {mtbf: 1h}
 run: {warmup: 100ms, duration: 1s, seeds: 1}`), scenario.LoadOptions{})
 	require.NoError(t, err)
-	result := run(t, s, tune.Options{})
+	result := tuned(t, s, tune.Options{})
 	r := result.Recommendations[0]
 	assert.Equal(t, tune.Seconds(3.6), r.Interval)
 	assert.Equal(t, r.Interval, r.Range[0])
 	assert.Equal(t, tune.Floor, r.LimitedBy)
 	assert.Contains(t, written(t, result, results.FormatTable), "No shorter one is advised")
 
-	r = run(t, s, tune.Options{Limits: tune.Limits{CommitDelay: 200 * time.Millisecond}}).Recommendations[0]
+	r = tuned(t, s, tune.Options{Limits: tune.Limits{CommitDelay: 200 * time.Millisecond}}).Recommendations[0]
 	assert.InDelta(t, 0.195, float64(r.CommitDelay), 0.0051)
 	assert.Equal(t, tune.MaxCommitDelay, r.LimitedBy)
 }
@@ -123,7 +123,7 @@ func TestLatencyLimitFindsTheCliff(t *testing.T) {
 	// At half load, a pause of 1 s and the catching up delay 2 s of records in each
 	// interval. The 99th percentile is halved when that is 2% of them, at 100 s.
 	s := load(t, "known-cost", "run.seeds=1", "workload.stages.source.rate=25", "workload.stages.sink.service=20ms", "run.duration=30s", "failures.mtbf=5min")
-	r := run(t, s, tune.Options{Limits: tune.Limits{P99: 550 * time.Millisecond}}).Recommendations[0]
+	r := tuned(t, s, tune.Options{Limits: tune.Limits{P99: 550 * time.Millisecond}}).Recommendations[0]
 	assert.Equal(t, tune.MaxP99, r.LimitedBy)
 	assert.InDelta(t, 105, float64(r.Interval), 15)
 	assert.LessOrEqual(t, r.P99, tune.Seconds(0.55))
@@ -152,7 +152,7 @@ func (chatty) OnControl(h algorithms.Host, from algorithms.ProcessID, id algorit
 func TestAnAlgorithmThatIsTooLargeLeavesTheOthersRanked(t *testing.T) {
 	plugin := algorithms.Spec{Name: "chatty", New: func(s algorithms.Setup) algorithms.Process { return chatty{peer: s.Self ^ 1} }}
 	s := small(t, "algorithms=[chatty,barrier]", "network.netem=delay 1us", "run.seeds=1")
-	r := run(t, s, tune.Options{Algorithms: []algorithms.Spec{plugin}})
+	r := tuned(t, s, tune.Options{Algorithms: []algorithms.Spec{plugin}})
 	require.Len(t, r.Recommendations, 1)
 	assert.Equal(t, results.NotApplicable, r.Unranked[0].Status)
 	assert.Contains(t, r.Unranked[0].Reason, "too large to simulate")
@@ -164,7 +164,7 @@ func TestWhatCannotBeTrustedIsNotRanked(t *testing.T) {
 		{Name: "silent", New: func(algorithms.Setup) algorithms.Process { return algorithms.Base{} }},
 	}
 	s := small(t, "network.order=any", "algorithms=[barrier,naive,panicky,silent,mattern]")
-	r := run(t, s, tune.Options{Algorithms: plugins, Repeat: "snapbench compare"})
+	r := tuned(t, s, tune.Options{Algorithms: plugins, Repeat: "snapbench compare"})
 	statuses := map[string]results.Status{}
 	for _, u := range r.Unranked {
 		statuses[u.Algorithm] = u.Status
@@ -178,30 +178,30 @@ func TestWhatCannotBeTrustedIsNotRanked(t *testing.T) {
 	assert.Equal(t, "mattern", r.Recommendations[0].Algorithm)
 
 	strict := algorithms.ExactlyOnce
-	r = run(t, small(t, "algorithms=[naive]"), tune.Options{Require: &strict})
+	r = tuned(t, small(t, "algorithms=[naive]"), tune.Options{Require: &strict})
 	assert.Empty(t, r.Recommendations)
 	assert.Equal(t, results.Violated, r.Unranked[0].Status)
 
-	r = run(t, small(t, "snapshot.timeout=3s"), tune.Options{})
+	r = tuned(t, small(t, "snapshot.timeout=3s"), tune.Options{})
 	assert.Empty(t, r.Recommendations)
 	assert.Contains(t, r.Unranked[0].Reason, "snapshot.timeout")
 }
 
 func TestAnOverloadedJobNeverRecovers(t *testing.T) {
 	s := small(t, "workload.stages.source.rate=10")
-	r := run(t, s, tune.Options{})
+	r := tuned(t, s, tune.Options{})
 	assert.Equal(t, 1.0, r.Load)
 	assert.Contains(t, written(t, r, results.FormatTable), "Overload  The input needs 100.00% of")
 	assert.NotContains(t, written(t, r, results.FormatJSON), "worst_recovery_s")
 
-	r = run(t, s, tune.Options{Limits: tune.Limits{Recovery: time.Hour}})
+	r = tuned(t, s, tune.Options{Limits: tune.Limits{Recovery: time.Hour}})
 	assert.Contains(t, r.Unranked[0].Reason, "does not keep up")
 }
 
 func TestFlinkModesAndDebloating(t *testing.T) {
 	s := load(t, "backpressure", "run.seeds=1", "workload.record_size=2KiB", "workload.stages.sink.service=100ms", "snapshot.min_pause=40ms")
 	modes := map[string]tune.FlinkMode{"barrier": tune.Aligned, "barrier-unaligned": tune.Unaligned}
-	r := run(t, s, tune.Options{Flink: modes})
+	r := tuned(t, s, tune.Options{Flink: modes})
 	require.Len(t, r.Recommendations, 2)
 	unaligned, aligned := r.Recommendations[0], r.Recommendations[1]
 	assert.Contains(t, unaligned.Flink, "execution.checkpointing.unaligned.enabled: true")
@@ -219,8 +219,8 @@ func TestFlinkModesAndDebloating(t *testing.T) {
 func TestJobsChangeNothing(t *testing.T) {
 	s := small(t, "algorithms=[barrier,lai-yang,uncoordinated]", "workload.stages.source.rate=2")
 	var progress []float64
-	one := run(t, s, tune.Options{Jobs: 1})
-	many := run(t, s, tune.Options{Jobs: 7, Progress: func(done float64) { progress = append(progress, done) }})
+	one := tuned(t, s, tune.Options{Jobs: 1})
+	many := tuned(t, s, tune.Options{Jobs: 7, Progress: func(done float64) { progress = append(progress, done) }})
 	assert.Len(t, one.Recommendations, 3)
 	for _, format := range []results.Format{results.FormatTable, results.FormatJSON, results.FormatCSV, results.FormatMarkdown} {
 		assert.Equal(t, written(t, one, format), written(t, many, format))

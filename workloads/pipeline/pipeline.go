@@ -51,7 +51,24 @@ func build(c workloads.Config, seed uint64) (*workloads.System, error) {
 			return &t
 		},
 		Invariant: ledger.Balances,
+		Load:      p.load(),
 	}, nil
+}
+
+func (p *plan) load() workloads.Load {
+	load := workloads.Load{SteadyFor: arrival.Never}
+	for _, st := range p.stages {
+		if st.StopAt > 0 {
+			load.SteadyFor = min(load.SteadyFor, st.StopAt)
+		}
+		if st.IdleFor > 0 {
+			load.SteadyFor = min(load.SteadyFor, max(st.IdleAt, 1))
+		}
+		if st.Pattern != "" {
+			load.Cycle = max(load.Cycle, st.schedule.Period)
+		}
+	}
+	return load
 }
 
 func (st *stage) role(instance int) workloads.Role {

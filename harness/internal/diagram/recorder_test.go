@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/part"
-	"github.com/snapbench/snapbench/harness/internal/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
 )
 
 func TestARecorderKeepsLittleOfALongRunButEveryFault(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/snapbench/snapbench/harness/internal/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
 )
 
 // band is the stretch of a diagram that one step takes.

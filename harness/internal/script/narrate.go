@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/coordinator"
-	"github.com/snapbench/snapbench/harness/internal/model"
-	"github.com/snapbench/snapbench/harness/internal/part"
-	"github.com/snapbench/snapbench/harness/internal/trace"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
+	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
 )
 
 // An algorithm that never comes to rest would otherwise fill screens and pictures.
@@ -21,7 +21,7 @@ const (
 
 // narrator puts what happens into words.
 type narrator struct {
-	world     *model.World
+	world     *checker.World
 	events    []trace.Event
 	sentences []string
 	unsaid    int
@@ -53,7 +53,7 @@ func (n *narrator) watch(e trace.Event) {
 	}
 	w := n.world
 	who, peer, which := w.Name(e.Process), w.Name(e.Peer), fmt.Sprint("snapshot ", e.Snapshot)
-	if w.OwnTimers() {
+	if !w.Rules.SharedNumbers {
 		which = fmt.Sprint("its part ", e.Snapshot)
 	}
 	switch e.Kind {
@@ -110,11 +110,11 @@ func (n *narrator) watchChannel(who string, e trace.Event) {
 	case trace.Sent:
 		n.say("%s sends %d to %s, and holds %d", who, w.Amount(e.Channel, e.Seq), to, w.Holding(e.Process))
 	case trace.Departed:
-		if w.Doing() != model.Send && w.Doing() != model.Deliver {
+		if w.Doing() != checker.Send && w.Doing() != checker.Deliver {
 			n.say("the %d leaves %s's queue for %s", w.Amount(e.Channel, e.Seq), who, to)
 		}
 	case trace.Arrived:
-		if w.Doing() == model.Arrive {
+		if w.Doing() == checker.Arrive {
 			n.say("the %d from %s joins %s's queue", w.Amount(e.Channel, e.Seq), from, who)
 		}
 	case trace.Delivering:
@@ -122,7 +122,7 @@ func (n *narrator) watchChannel(who string, e trace.Event) {
 	case trace.MarkerSent:
 		n.say("%s sends marker %d to %s", who, e.Snapshot, to)
 	case trace.MarkerArrived:
-		if w.Doing() == model.Arrive {
+		if w.Doing() == checker.Arrive {
 			n.say("marker %d from %s reaches %s", e.Snapshot, from, who)
 		}
 	case trace.MarkerOvertook:
@@ -166,8 +166,8 @@ func (n *narrator) completed(done coordinator.Completion) {
 	var holdings []string
 	var total int64
 	for p, state := range done.Cut.States(w.Workload) {
-		holdings = append(holdings, fmt.Sprintf("%s=%d", w.Name(algorithms.ProcessID(p)), model.Balance(state)))
-		total += model.Balance(state)
+		holdings = append(holdings, fmt.Sprintf("%s=%d", w.Name(algorithms.ProcessID(p)), checker.Balance(state)))
+		total += checker.Balance(state)
 	}
 	inFlight := make([][]int64, w.Workload.Graph.Channels())
 	for c, r := range done.Cut.Payloads() {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/model"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
 	"github.com/snapbench/snapbench/harness/suggest"
 )
 
@@ -96,7 +96,7 @@ func (p *parser) line(raw string) {
 
 	l, first := line{number: p.number, text: strings.Join(texts, " ")}, strings.ToLower(p.next(""))
 	if kind := slices.Index(stepWords, first); kind >= 0 {
-		l.step = new(p.step(model.Kind(kind)))
+		l.step = new(p.step(checker.Kind(kind)))
 	} else if slices.Contains(settingWords, first) {
 		p.setting(first)
 	} else {
@@ -108,34 +108,34 @@ func (p *parser) line(raw string) {
 	p.lines = append(p.lines, l)
 }
 
-func (p *parser) step(kind model.Kind) model.Step {
+func (p *parser) step(kind checker.Kind) checker.Step {
 	if p.steps++; p.steps > maxSteps {
 		p.failf("a script may have at most %d steps", maxSteps)
 	}
-	s := model.Step{Kind: kind}
+	s := checker.Step{Kind: kind}
 	switch kind {
-	case model.Send:
+	case checker.Send:
 		p.send(&s)
-	case model.Deliver, model.Arrive, model.Control:
+	case checker.Deliver, checker.Arrive, checker.Control:
 		s.From, s.To, s.Place = p.process("a sender"), p.process("a receiver"), p.place()
-	case model.Credit:
+	case checker.Credit:
 		s.From, s.To = p.process("a sender"), p.process("a receiver")
-	case model.Timer:
+	case checker.Timer:
 		s.To, s.Place = p.process("a process"), p.place()
-	case model.Tell:
+	case checker.Tell:
 		s.To = p.process("a process")
-	case model.Snapshot:
+	case checker.Snapshot:
 		if p.snapshots++; p.snapshots > maxSnapshots {
 			p.failf("a script may take at most %d snapshots", maxSnapshots)
 		}
-	case model.Abort:
+	case checker.Abort:
 		s.Snapshot = algorithms.SnapshotID(p.integer(p.next("a snapshot's number"), "a snapshot's number", 1, maxSnapshots))
 	}
 	return s
 }
 
-func (p *parser) send(s *model.Step) {
-	s.From, s.To, s.Amount, s.Count = p.process("a sender"), p.process("a receiver"), model.DefaultAmount, 1
+func (p *parser) send(s *checker.Step) {
+	s.From, s.To, s.Amount, s.Count = p.process("a sender"), p.process("a receiver"), checker.DefaultAmount, 1
 	if p.more() && p.words[0].text[0] != 'x' {
 		s.Amount = p.integer(p.next(""), "an amount", 1, maxAmount)
 	}

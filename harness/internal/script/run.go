@@ -6,9 +6,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/model"
-	"github.com/snapbench/snapbench/harness/internal/part"
-	"github.com/snapbench/snapbench/harness/internal/trace"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
+	"github.com/snapbench/snapbench/harness/internal/engine/fault"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/results"
 	"github.com/snapbench/snapbench/workloads"
 )
@@ -16,7 +18,7 @@ import (
 // Outcome is what came of a script.
 type Outcome struct {
 	Transcript string
-	Fault      *model.Fault // nil if the algorithm did nothing wrong
+	Fault      *fault.Fault // nil if the algorithm did nothing wrong
 	Events     []trace.Event
 	System     *workloads.System
 	// Snapshot is the one to draw: the one at fault, or else the last. Cut is nil
@@ -28,7 +30,7 @@ type Outcome struct {
 // Run takes the script's steps, up to the algorithm's first fault, whether or not
 // the system meets its needs. A step that cannot be taken is an [*Error].
 func (s *Script) Run(algorithm algorithms.Spec) (Outcome, error) {
-	w, err := model.New(s.System, model.HoldTo(algorithm, s.Require))
+	w, err := checker.New(s.System, checker.HoldTo(algorithm, s.Require))
 	if err != nil {
 		return Outcome{}, &Error{Name: s.Name, Cause: err.Error()}
 	}
@@ -52,7 +54,7 @@ func (s *Script) Run(algorithm algorithms.Spec) (Outcome, error) {
 	}
 
 	verdict := "ok"
-	if w.Seen()&model.Inconsistent != 0 {
+	if w.Seen()&checker.Inconsistent != 0 {
 		verdict = "no guarantee is given, so ok"
 	}
 	if w.Fault() == nil {
@@ -73,20 +75,17 @@ func (s *Script) Run(algorithm algorithms.Spec) (Outcome, error) {
 }
 
 // hint lists the first few steps that are under way.
-func (s *Script) hint(w *model.World) string {
+func (s *Script) hint(w *checker.World) string {
 	const shown = 6
 	moves := w.UnderWay(nil)
 	if len(moves) == 0 {
 		return "; nothing is under way"
 	}
 	var steps []string
-	for _, m := range moves[:min(shown, len(moves))] {
+	for _, m := range moves {
 		steps = append(steps, s.format(m.Step))
 	}
-	if len(moves) > shown {
-		steps = append(steps, fmt.Sprintf("and %d more", len(moves)-shown))
-	}
-	return "; under way: " + strings.Join(steps, ", ")
+	return "; under way: " + text.First(steps, shown, ", ", ", ")
 }
 
 // transcript writes comments in a column beside the steps.

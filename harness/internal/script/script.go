@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/model"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
 )
 
 // Script is a system and what happens in it.
@@ -16,7 +16,7 @@ type Script struct {
 	Name      string // of its file, for errors
 	Algorithm string // may be empty
 	Require   *algorithms.Guarantee
-	System    model.System
+	System    checker.System
 
 	algorithmLine int
 	lines         []line
@@ -26,7 +26,7 @@ type Script struct {
 type line struct {
 	number int
 	text   string
-	step   *model.Step
+	step   *checker.Step
 }
 
 // Error is a fault at a place in a script.
@@ -52,15 +52,15 @@ func (s *Script) AlgorithmError(cause string) error {
 }
 
 var stepWords = []string{
-	model.Send: "send", model.Deliver: "deliver", model.Arrive: "arrive", model.Credit: "credit",
-	model.Control: "control", model.Timer: "timer", model.Tell: "tell",
-	model.Snapshot: "snapshot", model.Abort: "abort", model.Settle: "settle", model.Crash: "crash",
+	checker.Send: "send", checker.Deliver: "deliver", checker.Arrive: "arrive", checker.Credit: "credit",
+	checker.Control: "control", checker.Timer: "timer", checker.Tell: "tell",
+	checker.Snapshot: "snapshot", checker.Abort: "abort", checker.Settle: "settle", checker.Crash: "crash",
 }
 
 // New writes down a run.
-func New(algorithm string, require *algorithms.Guarantee, system model.System, steps []model.Step) *Script {
+func New(algorithm string, require *algorithms.Guarantee, system checker.System, steps []checker.Step) *Script {
 	s := &Script{Name: algorithm, Algorithm: algorithm, Require: require, System: system}
-	add := func(text string, step *model.Step) { s.lines = append(s.lines, line{len(s.lines) + 1, text, step}) }
+	add := func(text string, step *checker.Step) { s.lines = append(s.lines, line{len(s.lines) + 1, text, step}) }
 	add("algorithm "+algorithm, nil)
 	if require != nil {
 		add("require "+require.String(), nil)
@@ -75,13 +75,13 @@ func New(algorithm string, require *algorithms.Guarantee, system model.System, s
 	return s
 }
 
-func describe(s model.System) []string {
+func describe(s checker.System) []string {
 	var processes, relays, aligned, channels []string
 	for _, p := range s.Processes {
 		if p.Relays {
 			relays = append(relays, p.Name)
 		}
-		if p.Holds != model.DefaultHolding {
+		if p.Holds != checker.DefaultHolding {
 			p.Name += fmt.Sprint("=", p.Holds)
 		}
 		processes = append(processes, p.Name)
@@ -109,20 +109,20 @@ func describe(s model.System) []string {
 	return lines
 }
 
-func (s *Script) format(step model.Step) string {
+func (s *Script) format(step checker.Step) string {
 	words := []string{stepWords[step.Kind]}
 	from, to := s.System.Processes[step.From].Name, s.System.Processes[step.To].Name
 	switch step.Kind {
-	case model.Send:
+	case checker.Send:
 		words = append(words, from, to, fmt.Sprint(step.Amount))
 		if step.Count > 1 {
 			words = append(words, fmt.Sprint("x", step.Count))
 		}
-	case model.Deliver, model.Arrive, model.Credit, model.Control:
+	case checker.Deliver, checker.Arrive, checker.Credit, checker.Control:
 		words = append(words, from, to)
-	case model.Timer, model.Tell:
+	case checker.Timer, checker.Tell:
 		words = append(words, to)
-	case model.Abort:
+	case checker.Abort:
 		words = append(words, fmt.Sprint(step.Snapshot))
 	}
 	if step.Place > 0 {

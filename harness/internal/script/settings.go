@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/model"
+	"github.com/snapbench/snapbench/harness/internal/backend/checker"
 	"github.com/snapbench/snapbench/harness/suggest"
 )
 
@@ -37,9 +37,9 @@ func (p *parser) setting(name string) {
 	case "order":
 		p.System.Unordered = p.choice("order", "fifo", "any") == 1
 	case "window":
-		p.System.Window = int(p.integer(p.next("a number of messages"), "a window", 1, model.MaxWindow))
+		p.System.Window = int(p.integer(p.next("a number of messages"), "a window", 1, checker.MaxWindow))
 	case "initiators":
-		p.System.Initiators = int(p.integer(p.next("a number"), "the number of initiators", 1, model.MaxProcesses))
+		p.System.Initiators = int(p.integer(p.next("a number"), "the number of initiators", 1, checker.MaxProcesses))
 	}
 }
 
@@ -65,14 +65,14 @@ var namePattern = regexp.MustCompile(`^\pL[\pL\pN_]{0,15}$`)
 
 func (p *parser) addProcess(text string) {
 	name, holding, hasHolding := strings.Cut(text, "=")
-	process := model.Process{Name: name, Holds: model.DefaultHolding}
+	process := checker.Process{Name: name, Holds: checker.DefaultHolding}
 	switch {
 	case !namePattern.MatchString(name):
 		p.failf("a name is a letter and up to 15 more letters, digits or underscores, not %.40q", name)
-	case slices.ContainsFunc(p.System.Processes, func(other model.Process) bool { return other.Name == name }):
+	case slices.ContainsFunc(p.System.Processes, func(other checker.Process) bool { return other.Name == name }):
 		p.failf("process %s is named twice", name)
-	case len(p.System.Processes) == model.MaxProcesses:
-		p.failf("a script may have at most %d processes", model.MaxProcesses)
+	case len(p.System.Processes) == checker.MaxProcesses:
+		p.failf("a script may have at most %d processes", checker.MaxProcesses)
 	case hasHolding:
 		process.Holds = int64(p.integer(holding, "what a process holds", 0, maxAmount))
 	}
@@ -129,7 +129,7 @@ func (p *parser) addRelay(name string) {
 }
 
 func (p *parser) checkRelays() {
-	relays := slices.DeleteFunc(slices.Clone(p.System.Processes), func(process model.Process) bool { return !process.Relays })
+	relays := slices.DeleteFunc(slices.Clone(p.System.Processes), func(process checker.Process) bool { return !process.Relays })
 	if len(relays) > maxRelays {
 		p.failf("a script may have at most %d relays", maxRelays)
 	}

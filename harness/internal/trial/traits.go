@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/wiring"
+	"github.com/snapbench/snapbench/harness/internal/engine/wiring"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/results"

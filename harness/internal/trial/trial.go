@@ -9,8 +9,9 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/live"
-	"github.com/snapbench/snapbench/harness/internal/sim"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
+	"github.com/snapbench/snapbench/harness/internal/backend/tcp"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
 	"github.com/snapbench/snapbench/workloads"
@@ -21,31 +22,31 @@ import (
 const TwinStepsPerDelivery = 32
 
 // Backend makes one run.
-type Backend func(context.Context, sim.Config) (results.Observation, error)
+type Backend func(context.Context, run.Config) (results.Observation, error)
 
 // Once builds the workload and runs it. Unless c says otherwise, baselines and
 // saturated twins never crash.
-func (run Backend) Once(ctx context.Context, c sim.Config, saturated bool) (seen results.Observation, err error) {
+func (backend Backend) Once(ctx context.Context, c run.Config, saturated bool) (seen results.Observation, err error) {
 	if c.System, err = c.Scenario.Build(c.Seed); err != nil {
 		return seen, err
 	}
 	if saturated {
 		c.System, c.Saturated = c.System.Saturated(), true
 	} else if c.Failures == nil && c.Algorithm.Trigger != algorithms.Never {
-		c.Failures = sim.FailuresOf(c.Scenario, c.Seed)
+		c.Failures = run.FailuresOf(c.Scenario, c.Seed)
 	}
-	return run(ctx, c)
+	return backend(ctx, c)
 }
 
 // TooLarge reports whether a run passed its backend's limits.
 func TooLarge(err error) bool {
-	return errors.Is(err, sim.ErrTooLarge) || errors.Is(err, live.ErrTooLarge)
+	return errors.Is(err, sim.ErrTooLarge) || errors.Is(err, tcp.ErrTooLarge)
 }
 
 // Locate turns a backend's refusal into a fault of the scenario.
 func Locate(s *scenario.Scenario, err error) error {
 	switch {
-	case errors.Is(err, sim.ErrTimeless):
+	case errors.Is(err, run.ErrTimeless):
 		return Timeless(s, err.Error())
 	case TooLarge(err):
 		return s.Fault("run.duration", err.Error()+"; shorten the run, or lower the rates, the buffer sizes or the number of processes")

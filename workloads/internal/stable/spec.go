@@ -7,6 +7,7 @@ import (
 
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/workloads"
+	"github.com/snapbench/snapbench/workloads/internal/arrival"
 	"github.com/snapbench/snapbench/workloads/internal/ledger"
 	"github.com/snapbench/snapbench/workloads/internal/topology"
 )
@@ -43,6 +44,7 @@ func Spec[P workloads.Process](name, summary string, stepsPerWork int, build fun
 				Start:     func(p algorithms.ProcessID) workloads.Process { return computation.Start(p) },
 				Invariant: ledger.Balances,
 				Property:  propertyOf(computation),
+				Load:      workloads.Load{Cycle: arrival.At(float64(f.Episode) / float64(f.schedule.Rate))},
 			}, nil
 		},
 	}

@@ -1,0 +1,83 @@
+package checker
+
+import (
+	"iter"
+
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+)
+
+// Situations is a set of things that happened in a run. A check that never saw the
+// thing that it is about has passed for nothing.
+type Situations uint16
+
+// The situations.
+const (
+	Completed Situations = 1 << iota
+	HeldMessages
+	Inconsistent
+	Reordered
+	Overlapped
+	Aborted
+	Discarded
+	Blocked
+	Paused
+	Stalled
+	TimerFired
+	PassedSender
+	PassedReceiver
+)
+
+var situationNames = []string{
+	"completed", "channel-state", "inconsistent", "reordered", "overlapped", "aborted", "discarded",
+	"blocked", "paused", "window-full", "timer", "overtook-sender", "overtook-receiver",
+}
+
+// Names yields the name of each situation in the set.
+func (s Situations) Names() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i, name := range situationNames {
+			if s&(1<<i) != 0 && !yield(name) {
+				return
+			}
+		}
+	}
+}
+
+// Seen returns what has happened since the beginning.
+func (w *World) Seen() Situations { return w.seen }
+
+func (w *World) note(e trace.Event) {
+	w.digest = mix(w.digest, uint64(e.Kind)<<56^uint64(e.Peer)<<48^uint64(e.Channel)<<40^uint64(e.Snapshot)<<24^uint64(e.Seq))
+	switch e.Kind {
+	case trace.Committed:
+		w.seen |= Completed
+	case trace.Aborted:
+		w.seen |= Aborted
+	case trace.Discarded:
+		w.seen |= Discarded
+	case trace.Blocked:
+		w.seen |= Blocked
+	case trace.Paused:
+		w.seen |= Paused
+	case trace.Stalled:
+		w.seen |= Stalled
+	case trace.TimerFired:
+		w.seen |= TimerFired
+	case trace.Recorded:
+		w.seen |= w.passed(e)
+	}
+	if w.Watch != nil {
+		w.Watch(e)
+	}
+}
+
+// passed says in which queue a message was recorded, if a marker passed it there.
+func (w *World) passed(recorded trace.Event) Situations {
+	switch {
+	case !w.runtime.Overtook():
+		return 0
+	case w.system.Channels[recorded.Channel].From == recorded.Process:
+		return PassedSender
+	}
+	return PassedReceiver
+}

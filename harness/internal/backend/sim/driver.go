@@ -1,0 +1,57 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/flow"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/internal/engine/node"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/netem"
+)
+
+// driver puts one attempt on a virtual clock and simulated links. It is the runtime's
+// [node.Driver] and the coordinator's [run.Site].
+type driver struct {
+	agenda
+	*run.Attempt
+	links      []netem.Link // by channel
+	runtime    *node.Runtime
+	prefetcher node.Prefetcher
+	sink       *run.Sink
+	limits     *limits
+}
+
+func (d *driver) Schedule(at time.Duration, e netem.Event) { d.clock.Schedule(at, e) }
+
+func (d *driver) Transmit(c algorithms.ChannelID, p frame.Packet, size units.Bytes, class netem.Class) time.Duration {
+	free, arrives := d.links[c].Send(d.Now(), size, class)
+	d.clock.Schedule(arrives, flow.Arrival(p))
+	return free
+}
+
+func (d *driver) Return(c algorithms.ChannelID, p frame.Packet) {
+	d.clock.Schedule(d.Links.SendFeedback(d.Now(), c), flow.Arrival(p))
+}
+
+func (d *driver) Send(m frame.Control) { d.Deliver(d.Links.SendToPeer(d.Now(), m), m) }
+
+func (d *driver) Deliver(at time.Duration, m frame.Control) {
+	d.At(at, func() { d.runtime.Receive(d.Now(), m) })
+}
+
+func (d *driver) Written(p *part.Part) { d.Acknowledge(p, nil) }
+
+func (d *driver) Output(p algorithms.ProcessID, id uint64, value int64) {
+	if d.sink != nil {
+		d.limits.outputs++
+		d.sink.Write(p, run.Output{ID: id, Value: value})
+	}
+}
+
+func (d *driver) KeepGoing() bool {
+	return d.limits.check(d.Now(), d.runtime.Counts(), d.Coordinator.Latest())
+}

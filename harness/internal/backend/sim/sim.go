@@ -1,0 +1,128 @@
+// Package sim is the backend that runs a scenario in virtual time.
+package sim
+
+import (
+	"context"
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/node"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
+	"github.com/snapbench/snapbench/results"
+)
+
+// Run simulates one run; see [run.Run.Execute].
+func Run(ctx context.Context, c run.Config) (results.Observation, error) {
+	r, err := run.New(c)
+	if err != nil {
+		return results.Observation{}, err
+	}
+	return r.Execute(newSimulator(ctx, r), Reference(ctx, c))
+}
+
+// Reference simulates the workload of c without snapshots or failures.
+func Reference(ctx context.Context, c run.Config) run.Reference {
+	return func(inputs []int64) ([]run.Output, error) {
+		r, err := run.New(run.Config{Scenario: c.Scenario, System: c.System, Algorithm: algorithms.None(), Seed: c.Seed})
+		if err != nil {
+			return nil, err
+		}
+		return r.OutputAfter(newSimulator(ctx, r), inputs)
+	}
+}
+
+// simulator is a [run.Backend].
+type simulator struct {
+	run    *run.Run
+	limits limits
+	*driver
+}
+
+func newSimulator(ctx context.Context, r *run.Run) *simulator {
+	return &simulator{run: r, limits: newLimits(ctx, r)}
+}
+
+func (s *simulator) Restore(a *run.Attempt) (err error) {
+	r, d := s.run, &driver{Attempt: a, links: a.Links.Data, sink: s.run.Sink, limits: &s.limits}
+	s.driver = d
+	d.moveTo(a.Began)
+	if err := a.Connect(d); err != nil {
+		return err
+	}
+	system := r.System
+	if r.Detector != nil {
+		if system, err = r.Detector.Observed(); err != nil {
+			return err
+		}
+	}
+	d.runtime, err = node.New(node.Config{
+		Scenario: r.Scenario, System: system, Algorithm: r.Algorithm, Seed: r.Seed, From: a.From,
+		Local: a.Links.Local, Driver: d, Storage: a.Storage, Meter: r.Meter, Watch: r.Watch,
+	})
+	return err
+}
+
+func (s *simulator) Start(at time.Duration) {
+	s.At(at, func() {
+		s.runtime.Start(at)
+		s.Attempt.Schedule.Start()
+		s.runtime.StartTimers(&s.agenda)
+	})
+}
+
+// RunUntil asks done only after the rarer events that are not the runtime's.
+func (s *simulator) RunUntil(deadline time.Duration, done func() bool) error {
+	expired := false
+	s.SetTimer(deadline, func() { expired = true })
+	r, clock, runtime := s.run, &s.clock, s.runtime
+	r.Fail(runtime.Guard(func() {
+		for stop, prefetched := done(), 0; !stop && r.Err() == nil; {
+			e, _ := clock.Next()
+			if prefetched--; prefetched < 0 {
+				prefetched = s.prefetcher.Prefetch(runtime, clock, s.links)
+			}
+			if e.Kind < node.Events {
+				runtime.Handle(clock.Now(), e)
+				continue
+			}
+			do := s.take(e)
+			if e.Kind == timerEvent {
+				r.Fail(s.limits.ctx.Err())
+				s.checkStall()
+			}
+			if r.Err() == nil {
+				do()
+			}
+			stop = expired || done()
+		}
+	}))
+	return r.Err()
+}
+
+func (s *simulator) checkStall() {
+	if s.quiet() {
+		s.run.CheckStall(s.Now(), s.runtime.Pending())
+	}
+}
+
+func (s *simulator) Poll(at time.Duration, do func()) { s.SetTimer(at, do) }
+func (s *simulator) Backlog() node.Backlog            { return s.runtime.Backlog(s.Now()) }
+func (s *simulator) Progress() []part.Progress        { return s.runtime.Progress() }
+func (s *simulator) Stop() (node.Traffic, error)      { return s.runtime.Counts().Traffic, nil }
+
+func (s *simulator) ReadBack() (run.Restored, error) {
+	return run.Restored{Cut: s.Coordinator.Latest().Restart(s.run.System.Graph)}, nil
+}
+
+func (s *simulator) Drain(inputs []int64) (bool, error) {
+	const longest = 24 * time.Hour
+	s.runtime.LimitInputs(inputs)
+	for wait := s.run.Scenario.Run.Duration/100 + 1; !s.quiet(); wait = min(2*wait, longest) {
+		if err := s.RunUntil(s.Now()+wait, func() bool { return false }); err != nil {
+			return false, err
+		}
+	}
+	s.run.Fail(s.runtime.Guard(s.checkStall))
+	return true, s.run.Err()
+}

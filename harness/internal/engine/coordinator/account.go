@@ -1,0 +1,92 @@
+package coordinator
+
+import (
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/fault"
+	"github.com/snapbench/snapbench/harness/internal/engine/oracle"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/results"
+)
+
+// resolution is a cut that is about to be committed.
+type resolution struct {
+	cut       part.Cut
+	passed    []*part.Part // those that the cut has reached or left behind, which need no longer be kept
+	violation error        // why it falls short of the guarantee
+}
+
+// judge has the oracle check a cut. That runs the workload's invariant, which may panic.
+func (c *Coordinator) judge(r *resolution) error {
+	return fault.Guard(func() error {
+		if r.violation == nil {
+			r.violation = oracle.Check(c.config.System, r.cut, c.config.Algorithm.Guarantee)
+		}
+		return nil
+	})
+}
+
+// account describes a completed snapshot's times and channel state.
+func (c *Coordinator) account(id algorithms.SnapshotID, r resolution) results.Snapshot {
+	s := results.Snapshot{ID: id, Outcome: results.Completed, Triggered: c.snapshots[id-1].Triggered, Ended: c.config.World.Now()}
+	if r.violation != nil {
+		s.Violation = r.violation.Error()
+	}
+	for m := range r.cut.Messages() {
+		s.ChannelMessages++
+		s.ChannelBytes += m.Size
+	}
+	for _, p := range r.cut.Parts {
+		b := Breakdown(p, s.Triggered)
+		s.Cut = max(s.Cut, p.Sealed)
+		s.Worst = results.Breakdown{
+			StartDelay: max(s.Worst.StartDelay, b.StartDelay),
+			Alignment:  max(s.Worst.Alignment, b.Alignment),
+			Sync:       max(s.Worst.Sync, b.Sync),
+			Async:      max(s.Worst.Async, b.Async),
+			Processed:  s.Worst.Processed + b.Processed,
+			Persisted:  s.Worst.Persisted + b.Persisted,
+		}
+	}
+	return s
+}
+
+// Breakdown divides a durable part as Flink does.
+func Breakdown(p *part.Part, triggered time.Duration) results.Breakdown {
+	return results.Breakdown{
+		StartDelay: max(p.Heard-triggered, 0), Alignment: p.Alignment, Sync: p.Sync, Async: p.Durable - p.Captured,
+		Processed: p.Processed, Persisted: p.RecordedBytes,
+	}
+}
+
+// chargeStorage gives s its share of the states and logs that were written for
+// a number of snapshots together.
+func chargeStorage(s *results.Snapshot, states, logs []*part.Part, snapshots int) {
+	for _, p := range states {
+		s.StateBytes += p.StateStored
+	}
+	for _, p := range logs {
+		s.LogBytes += p.LogSize()
+	}
+	s.StateBytes /= units.Bytes(snapshots)
+	s.StoredBytes = s.StateBytes + s.LogBytes/units.Bytes(snapshots)
+	s.LogBytes = max(s.LogBytes/units.Bytes(snapshots)-s.ChannelBytes, 0)
+}
+
+// chargeOutput describes the output between two cuts, which s commits.
+func chargeOutput(s *results.Snapshot, previous, cut part.Cut) {
+	var outputSeconds float64
+	for i, p := range cut.Parts {
+		before := previous.Parts[i]
+		if outputs := p.Progress.Outputs - before.Progress.Outputs; outputs > 0 {
+			s.Outputs += outputs
+			outputSeconds += p.Progress.OutputSeconds - before.Progress.OutputSeconds
+			s.CommitDelayMax = max(s.CommitDelayMax, s.Ended-before.Saved)
+		}
+	}
+	if s.Outputs > 0 {
+		s.CommitDelay = s.Ended - time.Duration(outputSeconds/float64(s.Outputs)*float64(time.Second))
+	}
+}

@@ -1,0 +1,203 @@
+// Package flow moves frames along channels, as far as flow control allows.
+//
+// A channel is three places: the sender's queue, the wire and the receiver's queue.
+// [Channels] has what is common to all flow control. A model, either a window of
+// bytes or Flink's buffers and credits, decides when data may leave and when a
+// sender must stall. Each model keeps its own state, and nothing asks which it is.
+package flow
+
+import (
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/bulk"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/scenario"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/netem"
+	"github.com/snapbench/snapbench/workloads"
+)
+
+// Config is what channels are made from.
+type Config struct {
+	Settings scenario.Flow
+	System   *workloads.System
+	Seed     uint64
+	// Local reports whether both ends of a channel are on one host.
+	Local func(algorithms.ChannelID) bool
+
+	Now       *time.Duration // the time of the event being handled
+	Wires     Wires
+	Processes Processes
+	Watch     trace.Watcher
+}
+
+// Channels are those of one system.
+type Channels struct {
+	Frames    frame.Pool
+	Senders   []Sender   // by channel
+	Receivers []Receiver // by channel
+
+	model     model
+	now       *time.Duration
+	wires     Wires
+	processes Processes
+	watch     trace.Watcher
+}
+
+// Sender is the sending end of a channel.
+type Sender struct {
+	Queue frame.Queue
+	From  algorithms.ProcessID
+	Sent  uint32 // messages
+
+	linkFree   time.Duration
+	awaitsLink bool // a linkFreeEvent is scheduled
+	full       bool // it stalls its process
+	held       bool // behind a holding marker
+	limited    bool // by flow control at all
+}
+
+// Receiver is the receiving end of a channel.
+type Receiver struct {
+	Queue     frame.Queue
+	To        algorithms.ProcessID
+	Delivered uint32 // messages, until the first that is out of order
+	Reordered bool   // there has been such a message
+	Blocked   bool   // by the algorithm
+	limited   bool
+}
+
+// New returns empty channels.
+func New(c Config) *Channels {
+	g := c.System.Graph
+	cs := &Channels{
+		Senders: bulk.Make[Sender](g.Channels()), Receivers: bulk.Make[Receiver](g.Channels()),
+		now: c.Now, wires: c.Wires, processes: c.Processes, watch: c.Watch,
+	}
+	for id := range algorithms.ChannelID(g.Channels()) {
+		ends := g.Channel(id)
+		// A cycle of processes that each send on receipt would deadlock once all its
+		// channels were full, so the channel that closes it has no limit.
+		limited := !ends.Back || c.System.Roles[ends.To].Absorbs
+		cs.Senders[id] = Sender{From: ends.From, limited: limited}
+		cs.Receivers[id] = Receiver{To: ends.To, limited: limited}
+	}
+	if c.Settings.Kind == scenario.FlinkFlow {
+		cs.model = newFlink(cs, c)
+	} else {
+		cs.model = newWindow(cs, c.Settings.Size)
+	}
+	return cs
+}
+
+// Send queues a message that is in no other queue, and transmits what may go.
+func (cs *Channels) Send(id frame.ID, f *frame.Frame) { cs.model.send(id, f) }
+
+// transmit sends from the sender's queue until something makes it wait.
+func (cs *Channels) transmit(c algorithms.ChannelID) {
+	out := &cs.Senders[c]
+	for !out.Queue.Empty() && !out.held && !out.awaitsLink {
+		if out.linkFree > *cs.now {
+			out.awaitsLink = true
+			cs.wires.Schedule(out.linkFree, netem.Event{Kind: linkFreeEvent, Subject: int32(c)})
+			return
+		}
+		head := cs.Frames.At(out.Queue.Head)
+		if head.Kind.IsMarker() {
+			out.held = head.Kind == frame.HoldingMarker
+			cs.processes.MarkerLeft(out.From, c, head.Snapshot())
+			cs.transmitMarker(out.Queue.Pop(head), head)
+			continue
+		}
+		lastID, size := cs.model.nextPacket(out, head)
+		if lastID == frame.None {
+			return
+		}
+		last := cs.Frames.At(lastID)
+		packet := frame.Queue{Head: out.Queue.Pop(last), Tail: lastID}
+		if cs.watch != nil {
+			cs.noteMessages(trace.Departed, out.From, packet)
+		}
+		out.linkFree = cs.wires.Transmit(c, frame.Pack(packet, last), size, netem.Data)
+	}
+}
+
+// Arrive adds a packet from the wire to the receiver's queue. last is its last frame.
+func (cs *Channels) Arrive(p frame.Packet, last *frame.Frame) {
+	in, frames := &cs.Receivers[last.Channel], p.Unpack(last)
+	if last.Kind != frame.Message {
+		cs.model.arrived(last)
+	}
+	cs.Frames.Append(&in.Queue, frames)
+	if cs.watch != nil {
+		cs.noteMessages(trace.Arrived, in.To, frames)
+	}
+}
+
+// Read tells flow control of a frame that the receiver has taken, and reports
+// whether the process should now turn to its next input.
+func (cs *Channels) Read(in *Receiver, f *frame.Frame) (turnEnds bool) { return cs.model.read(in, f) }
+
+// sendFeedback sends a frame against the channel's direction.
+func (cs *Channels) sendFeedback(kind frame.Kind, c algorithms.ChannelID, amount int32) {
+	id, f := cs.Frames.New(kind, c, amount, 0)
+	cs.wires.Return(c, frame.Pack(frame.Queue{Head: id, Tail: id}, f))
+}
+
+// Feedback takes such a frame off the wire, and returns the process that it reached.
+func (cs *Channels) Feedback(p frame.Packet, f *frame.Frame) algorithms.ProcessID {
+	c := f.Channel
+	cs.model.feedback(&cs.Senders[c], f)
+	cs.Frames.Release(frame.ID(p), f)
+	cs.transmit(c)
+	return cs.Senders[c].From
+}
+
+// Handle acts on an event that the channels scheduled, other than an arrival. It
+// returns the sender, which may no longer be stalled.
+func (cs *Channels) Handle(e netem.Event) algorithms.ProcessID {
+	if e.Kind != linkFreeEvent {
+		return cs.model.handle(e.Subject)
+	}
+	out := &cs.Senders[e.Subject]
+	out.awaitsLink = false
+	cs.transmit(algorithms.ChannelID(e.Subject))
+	return out.From
+}
+
+// StartTimers sets the model's periodic work going, for the processes that run here.
+func (cs *Channels) StartTimers(t Timers, here func(algorithms.ProcessID) bool) {
+	cs.model.startTimers(t, here)
+}
+
+// Decode reads a packet from another host, if it is one that could be sent to a
+// process that runs here.
+func (cs *Channels) Decode(b []byte, here func(algorithms.ProcessID) bool) (frame.Packet, error) {
+	return cs.Frames.Decode(b, func(last *frame.Frame) bool {
+		switch {
+		case uint(last.Channel) >= uint(len(cs.Senders)) || !cs.model.sends(last.Kind):
+			return false
+		case last.Kind.IsFeedback():
+			return here(cs.Senders[last.Channel].From)
+		}
+		return here(cs.Receivers[last.Channel].To)
+	})
+}
+
+// setFull records whether one of the things that can stall p does.
+func (cs *Channels) setFull(p algorithms.ProcessID, flag *bool, full bool) {
+	if *flag != full {
+		*flag = full
+		cs.processes.OutputFull(p, full)
+	}
+}
+
+func (cs *Channels) noteMessages(kind trace.Kind, p algorithms.ProcessID, frames frame.Queue) {
+	for _, f := range cs.Frames.All(frames) {
+		if f.Kind == frame.Message {
+			cs.watch(trace.Event{Kind: kind, Process: p, Channel: f.Channel, Seq: f.Seq(), Size: units.Bytes(f.Size)})
+		}
+	}
+}

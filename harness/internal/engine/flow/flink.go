@@ -1,0 +1,128 @@
+package flow
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/scenario"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/workloads"
+)
+
+// flink is the network stack of Apache Flink. Records are written into
+// segments, which a sender draws from a pool for each edge. A segment goes to the
+// receiver as a buffer, for one credit. A record that spans segments travels with
+// the one that it ends in, since only then can it be read.
+type flink struct {
+	*Channels
+	settings scenario.Flow
+	channels []flinkChannel
+	pools    []segmentPool
+	gates    []gate
+}
+
+type flinkChannel struct {
+	pool, gate int32
+	local      bool
+
+	// The sender's side.
+	segmentSize units.Bytes // as the debloater last announced
+	room        units.Bytes // left in the open segment; 0 if none is open
+	unsent      units.Bytes // in the open segment
+	segments    int         // drawn from the pool, the open one included
+	closed      int         // buffers waiting in the queue
+	credits     int
+	flushing    bool // the open segment may go as it is
+
+	// The receiver's side.
+	exclusiveFree, floatingFree int
+	backlog                     int // as the sender last told
+	received                    int // buffers not yet read to their end
+	awaitsFloating              bool
+	owesResume                  bool
+}
+
+// segmentPool is a sender's segments for the channels of one edge.
+type segmentPool struct {
+	process    algorithms.ProcessID
+	channels   []algorithms.ChannelID
+	size, used int
+	empty      bool
+	flushPhase time.Duration
+	flushDue   bool // a flush event is scheduled
+}
+
+// gate is a receiver's buffers for the channels of one edge.
+type gate struct {
+	channels []algorithms.ChannelID
+	floating int                    // free
+	waiting  []algorithms.ChannelID // for a floating buffer, first come first served
+	received int
+	debloater
+}
+
+// flushPhaseStream keeps the flush timers' random draws apart from the seed's others.
+const flushPhaseStream = 4
+
+func newFlink(cs *Channels, config Config) *flink {
+	settings, g := config.Settings, config.System.Graph
+	fl := &flink{Channels: cs, settings: settings, channels: make([]flinkChannel, g.Channels())}
+	firstSegment := settings.Segment
+	if settings.Debloat > 0 {
+		firstSegment = min(cmp.Or(settings.DebloatStart, startingSegment), firstSegment)
+	}
+	phases := rand.New(rand.NewPCG(config.Seed, flushPhaseStream))
+	for p := range algorithms.ProcessID(g.Processes()) {
+		for _, edge := range edges(config.System, g.Outputs(p), func(c algorithms.Channel) algorithms.ProcessID { return c.To }) {
+			for _, c := range edge {
+				fl.channels[c].pool = int32(len(fl.pools))
+			}
+			fl.pools = append(fl.pools, segmentPool{
+				process: p, channels: edge,
+				// With every segment open and none to spare, none could ever fill.
+				size:       max(settings.Exclusive*len(edge)+settings.Floating, len(edge)+1),
+				flushPhase: time.Duration(phases.Float64() * float64(settings.Flush)),
+			})
+		}
+		for _, edge := range edges(config.System, g.Inputs(p), func(c algorithms.Channel) algorithms.ProcessID { return c.From }) {
+			for _, c := range edge {
+				fl.channels[c].gate = int32(len(fl.gates))
+			}
+			fl.gates = append(fl.gates, gate{channels: edge, floating: settings.Floating, debloater: newDebloater(firstSegment, settings.Segment)})
+		}
+	}
+	for c := range fl.channels {
+		ch := &fl.channels[c]
+		ch.segmentSize, ch.local = firstSegment, config.Local(algorithms.ChannelID(c))
+		ch.credits, ch.exclusiveFree = settings.Exclusive, settings.Exclusive
+		if ch.local {
+			ch.credits = 1 // the receiver reads the sender's own segments, one at a time
+		}
+	}
+	return fl
+}
+
+func (*flink) sends(k frame.Kind) bool {
+	return k != frame.Message && k != frame.FloatingEnd && k <= frame.Resize
+}
+
+// A Flink task reads nothing while its output is full.
+func (*flink) readsWhileStalled() bool { return false }
+
+// edges groups a process's channels by the stage at their far end.
+func edges(system *workloads.System, channels []algorithms.ChannelID, farEnd func(algorithms.Channel) algorithms.ProcessID) [][]algorithms.ChannelID {
+	var edges [][]algorithms.ChannelID
+	index := map[string]int{}
+	for _, c := range channels {
+		stage := system.Roles[farEnd(system.Graph.Channel(c))].Stage
+		if _, ok := index[stage]; !ok {
+			index[stage] = len(edges)
+			edges = append(edges, nil)
+		}
+		edges[index[stage]] = append(edges[index[stage]], c)
+	}
+	return edges
+}

@@ -1,0 +1,121 @@
+package flow
+
+import (
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/units"
+)
+
+// A remote channel's free buffers are its sender's credit. It wants as many as
+// its exclusive ones plus the sender's backlog, and borrows floating ones from
+// its gate to make up the difference.
+
+func (fl *flink) shortfall(ch *flinkChannel) int {
+	return fl.settings.Exclusive + ch.backlog - ch.exclusiveFree - ch.floatingFree
+}
+
+func (fl *flink) arrived(last *frame.Frame) {
+	c := last.Channel
+	ch := &fl.channels[c]
+	if last.Kind.IsMarker() {
+		if last.Kind == frame.HoldingMarker {
+			ch.backlog = 0 // a sender that is held has nothing to offer
+		}
+		return
+	}
+	g := &fl.gates[ch.gate]
+	ch.received++
+	if g.received++; g.received == 1 {
+		g.resume(*fl.now)
+	}
+	if ch.local || !fl.Receivers[c].limited {
+		return
+	}
+	if ch.floatingFree > 0 {
+		ch.floatingFree--
+		last.Kind = frame.FloatingEnd
+	} else {
+		ch.exclusiveFree--
+	}
+	ch.backlog = last.Backlog()
+	fl.borrow(c)
+}
+
+// borrow takes the floating buffers that a channel wants, or queues for them.
+func (fl *flink) borrow(c algorithms.ChannelID) {
+	ch := &fl.channels[c]
+	if ch.awaitsFloating {
+		return
+	}
+	g := &fl.gates[ch.gate]
+	if granted := min(fl.shortfall(ch), g.floating); granted > 0 {
+		g.floating -= granted
+		ch.floatingFree += granted
+		fl.sendFeedback(frame.Credit, c, int32(granted))
+	}
+	if fl.shortfall(ch) > 0 {
+		ch.awaitsFloating = true
+		g.waiting = append(g.waiting, c)
+	}
+}
+
+func (fl *flink) returnFloating(g *gate) {
+	g.floating++
+	for g.floating > 0 && len(g.waiting) > 0 {
+		c := g.waiting[0]
+		g.waiting = g.waiting[:copy(g.waiting, g.waiting[1:])]
+		fl.channels[c].awaitsFloating = false
+		fl.borrow(c)
+	}
+}
+
+// read gives each channel a turn of one buffer.
+func (fl *flink) read(in *Receiver, f *frame.Frame) (turnEnds bool) {
+	switch {
+	case f.Kind == frame.Message:
+		return false
+	case f.Kind.IsBufferEnd():
+		fl.recycle(in, f)
+	case f.Kind == frame.HoldingMarker:
+		fl.channels[f.Channel].owesResume = true
+		if !in.Blocked {
+			fl.unblocked(f.Channel)
+		}
+	}
+	return true
+}
+
+func (fl *flink) recycle(in *Receiver, end *frame.Frame) {
+	c := end.Channel
+	ch := &fl.channels[c]
+	g := &fl.gates[ch.gate]
+	g.consumed += units.Bytes(end.Size)
+	ch.received--
+	if g.received--; g.received == 0 {
+		g.pause(*fl.now)
+	}
+	switch {
+	case !in.limited:
+	case ch.local && end.Kind == frame.SegmentEnd:
+		fl.sendFeedback(frame.SegmentCredit, c, 1)
+	case ch.local:
+		fl.sendFeedback(frame.Credit, c, 1)
+	case end.Kind == frame.FloatingEnd:
+		fl.returnFloating(g)
+	case fl.shortfall(ch) <= 0 && ch.floatingFree > 0:
+		// The exclusive buffer takes over a credit that a floating one stood for.
+		ch.exclusiveFree++
+		ch.floatingFree--
+		fl.returnFloating(g)
+	default:
+		ch.exclusiveFree++
+		fl.sendFeedback(frame.Credit, c, 1)
+	}
+}
+
+func (fl *flink) unblocked(c algorithms.ChannelID) {
+	if ch := &fl.channels[c]; ch.owesResume {
+		ch.owesResume = false
+		fl.sendFeedback(frame.Resume, c, 0)
+	}
+}

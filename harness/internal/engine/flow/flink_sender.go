@@ -1,0 +1,133 @@
+package flow
+
+import (
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/netem"
+)
+
+// send writes a record into segments. A started record is always finished,
+// even if that overdraws the pool.
+func (fl *flink) send(id frame.ID, f *frame.Frame) {
+	c := f.Channel
+	out, ch := &fl.Senders[c], &fl.channels[c]
+	for left := fl.Frames.WireSize(f); left > 0; {
+		if ch.room == 0 {
+			// Debloating never shrinks a segment below the record being written.
+			ch.room = min(max(ch.segmentSize, left), fl.settings.Segment)
+			fl.drawSegments(out, ch, 1)
+		}
+		written := min(left, ch.room)
+		left, ch.room, ch.unsent = left-written, ch.room-written, ch.unsent+written
+		if left == 0 {
+			fl.Frames.Push(&out.Queue, id)
+		}
+		if ch.room == 0 {
+			fl.endBuffer(c, frame.SegmentEnd)
+		}
+	}
+	fl.awaitFlush(ch)
+	if ch.closed > 0 || ch.flushing {
+		fl.transmit(c)
+	}
+}
+
+// drawSegments takes segments from the channel's pool, or with a negative count
+// returns them.
+func (fl *flink) drawSegments(out *Sender, ch *flinkChannel, count int) {
+	if !out.limited {
+		return
+	}
+	pool := &fl.pools[ch.pool]
+	ch.segments += count
+	pool.used += count
+	fl.setFull(out.From, &out.full, ch.segments >= fl.settings.MaxPerChannel)
+	fl.setFull(out.From, &pool.empty, pool.used >= pool.size)
+}
+
+// endBuffer makes a buffer of what is unsent in the open segment.
+func (fl *flink) endBuffer(c algorithms.ChannelID, kind frame.Kind) {
+	ch := &fl.channels[c]
+	id, _ := fl.Frames.New(kind, c, int32(ch.unsent), 0)
+	ch.unsent = 0
+	ch.closed++
+	fl.Frames.Push(&fl.Senders[c].Queue, id)
+}
+
+// beforeMarker closes the open segment, which makes its records visible.
+func (fl *flink) beforeMarker(c algorithms.ChannelID) {
+	switch ch := &fl.channels[c]; {
+	case ch.unsent > 0:
+		fl.endBuffer(c, frame.SegmentEnd)
+	case ch.room > 0:
+		fl.drawSegments(&fl.Senders[c], ch, -1)
+	}
+	fl.channels[c].room = 0
+}
+
+// awaitFlush schedules the pool's next flush. The timer ticks at a steady pace,
+// but a tick with nothing written since the last would do nothing.
+func (fl *flink) awaitFlush(ch *flinkChannel) {
+	period, pool := fl.settings.Flush, &fl.pools[ch.pool]
+	switch {
+	case period == 0:
+		ch.flushing = true
+	case !pool.flushDue:
+		pool.flushDue = true
+		sinceTick := (*fl.now + period - pool.flushPhase) % period
+		fl.wires.Schedule(*fl.now-sinceTick+period, netem.Event{Kind: modelEvent, Subject: ch.pool})
+	}
+}
+
+// handle flushes a pool's channels.
+func (fl *flink) handle(index int32) algorithms.ProcessID {
+	pool := &fl.pools[index]
+	pool.flushDue = false
+	for _, c := range pool.channels {
+		if ch := &fl.channels[c]; ch.unsent > 0 || ch.closed > 0 {
+			ch.flushing = true
+			fl.transmit(c)
+		}
+	}
+	return pool.process
+}
+
+func (fl *flink) nextPacket(out *Sender, head *frame.Frame) (frame.ID, units.Bytes) {
+	ch := &fl.channels[head.Channel]
+	if ch.credits == 0 || ch.closed == 0 && !ch.flushing {
+		return frame.None, 0
+	}
+	if ch.closed == 0 {
+		fl.endBuffer(head.Channel, frame.SliceEnd)
+	}
+	id, end := fl.Frames.FirstBufferEnd(out.Queue)
+	ch.closed--
+	ch.flushing = ch.flushing && (ch.closed > 0 || ch.unsent > 0)
+	backlog := ch.closed
+	if ch.flushing && ch.unsent > 0 {
+		backlog++
+	}
+	end.SetBacklog(backlog)
+	if out.limited {
+		ch.credits--
+	}
+	if end.Kind == frame.SegmentEnd && !ch.local {
+		fl.drawSegments(out, ch, -1)
+	}
+	return id, units.Bytes(end.Size)
+}
+
+func (fl *flink) feedback(out *Sender, f *frame.Frame) {
+	switch ch := &fl.channels[f.Channel]; f.Kind {
+	case frame.Credit:
+		ch.credits += int(f.Size)
+	case frame.SegmentCredit:
+		ch.credits += int(f.Size)
+		fl.drawSegments(out, ch, -1)
+	case frame.Resume:
+		out.held = false
+	case frame.Resize:
+		ch.segmentSize = units.Bytes(f.Size)
+	}
+}

@@ -1,0 +1,76 @@
+package flow
+
+import (
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/netem"
+)
+
+// Wires is the network under the channels, which a backend supplies. It never calls
+// back from inside one of these methods.
+type Wires interface {
+	// Schedule asks for e to be handled at the given time.
+	Schedule(at time.Duration, e netem.Event)
+	// Transmit puts a packet on the wire of c, and returns when the link can take
+	// the next. The packet's [Arrival] is to be handled when it reaches the far end.
+	Transmit(c algorithms.ChannelID, p frame.Packet, size units.Bytes, class netem.Class) (free time.Duration)
+	// Return is Transmit for feedback, from the receiver to the sender.
+	Return(c algorithms.ChannelID, p frame.Packet)
+}
+
+// Timers is for work that comes round whether or not anything is under way.
+type Timers interface {
+	Now() time.Duration
+	SetTimer(at time.Duration, do func())
+}
+
+// Processes are told what happens at their outputs.
+type Processes interface {
+	// OutputFull says that one more, or one fewer, of p's outputs is full.
+	OutputFull(p algorithms.ProcessID, full bool)
+	// MarkerLeft says that a marker has reached the head of p's queue, and left.
+	MarkerLeft(p algorithms.ProcessID, c algorithms.ChannelID, id algorithms.SnapshotID)
+}
+
+// The kinds of event that channels schedule. Other packages number theirs from Events on.
+const (
+	ArrivalEvent uint32 = iota
+	linkFreeEvent
+	modelEvent
+	Events
+)
+
+// Arrival is the event of p reaching the far end of its wire.
+func Arrival(p frame.Packet) netem.Event { return netem.Event{Kind: ArrivalEvent, Subject: int32(p)} }
+
+// model is a kind of flow control.
+type model interface {
+	// send adds a message to its sender's queue, and transmits what may go.
+	send(id frame.ID, f *frame.Frame)
+	// beforeMarker precedes the sending of any marker.
+	beforeMarker(c algorithms.ChannelID)
+	// nextPacket uses up the credit for the data at the head of the sender's queue,
+	// and returns the last frame that goes with it, or None if it must wait.
+	nextPacket(out *Sender, head *frame.Frame) (last frame.ID, size units.Bytes)
+	// feedback handles a frame from the receiver, at the sender.
+	feedback(out *Sender, f *frame.Frame)
+
+	// arrived sees each marker and each buffer's end that joins the receiver's queue.
+	arrived(last *frame.Frame)
+	// read is [Channels.Read].
+	read(in *Receiver, f *frame.Frame) (turnEnds bool)
+	// unblocked follows the algorithm unblocking an input.
+	unblocked(c algorithms.ChannelID)
+
+	// handle acts on a modelEvent, and returns the sender that it concerns.
+	handle(subject int32) algorithms.ProcessID
+	startTimers(t Timers, here func(algorithms.ProcessID) bool)
+	// sends reports whether a packet can end in a frame of this kind.
+	sends(frame.Kind) bool
+	readsWhileStalled() bool
+	// prefetch reads the state of some inputs and outputs, and returns any sum of it.
+	prefetch(inputs, outputs []algorithms.ChannelID) uintptr
+}

@@ -1,0 +1,50 @@
+package flow
+
+import (
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/netem"
+)
+
+// This file is the channels' share of prefetching, which package node explains. Each
+// function returns a meaningless sum, or the compiler would drop its reads.
+
+// NearOutputs is how many channels, from a process's first output on, are worth
+// fetching in the hope that it will send on one of them.
+const NearOutputs = 4
+
+// PrefetchEvents reads the frames of some events, and appends the channels of the arrivals.
+func (cs *Channels) PrefetchEvents(events []netem.Event, inputs []algorithms.ChannelID) (_ []algorithms.ChannelID, sum uintptr) {
+	for _, e := range events {
+		switch e.Kind {
+		case ArrivalEvent:
+			inputs = append(inputs, cs.Frames.At(frame.ID(e.Subject)).Channel)
+		case linkFreeEvent:
+			sum += uintptr(cs.Frames.At(cs.Senders[e.Subject].Queue.Head).Size)
+		}
+	}
+	return inputs, sum
+}
+
+// Prefetch reads the state of some inputs, and of the outputs near the given ones.
+func (cs *Channels) Prefetch(inputs, outputs []algorithms.ChannelID) (sum uintptr) {
+	for _, c := range outputs {
+		if near := cs.Senders[c:]; len(near) >= NearOutputs {
+			sum += uintptr(near[0].From + near[2].From + near[3].From)
+		}
+	}
+	return sum + cs.model.prefetch(inputs, outputs)
+}
+
+func (w *window) prefetch(inputs, outputs []algorithms.ChannelID) (sum uintptr) {
+	for i, c := range inputs {
+		sum += uintptr(w.owed[c])
+		if near := w.used[outputs[i]:]; len(near) >= NearOutputs {
+			sum += uintptr(near[0].queued + near[3].queued)
+		}
+	}
+	return sum
+}
+
+// A buffer's many messages share the misses on its channel.
+func (*flink) prefetch(_, _ []algorithms.ChannelID) uintptr { return 0 }

@@ -1,0 +1,52 @@
+package frame
+
+import (
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/units"
+)
+
+// Control is a message that a process handles ahead of its channels, even while
+// it is stalled on output.
+type Control struct {
+	Kind     ControlKind
+	From, To algorithms.ProcessID
+	Snapshot algorithms.SnapshotID
+	Serial   uint32 // among the sender's
+	Body     []byte
+	Copy     *part.Message // of a Forwarded message
+
+	Channel   algorithms.ChannelID // of a notice about a marker
+	Overtakes int                  // messages in the receiver's queue when the marker arrived
+}
+
+// ControlKind says what a [Control] is.
+type ControlKind uint8
+
+// The kinds of control message.
+const (
+	// From the coordinator.
+	Trigger ControlKind = iota
+	Commit
+	Abort
+	// From an algorithm.
+	Peer
+	Forwarded
+	MarkerOvertakes
+	// From the process's own timers and queues.
+	Timer
+	MarkerLeft
+	MarkerQueued
+)
+
+// IsNotice reports whether k crossed no network, and so costs nothing to handle.
+func (k ControlKind) IsNotice() bool { return k >= Timer }
+
+// Size is what m takes on the wire.
+func (m Control) Size() units.Bytes {
+	size := HeaderSize + units.Bytes(len(m.Body))
+	if m.Copy != nil {
+		size += m.Copy.Size
+	}
+	return size
+}

@@ -1,0 +1,123 @@
+package frame
+
+import (
+	"encoding/binary"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/bulk"
+	"github.com/snapbench/snapbench/harness/units"
+)
+
+// ID is a frame's place in its pool.
+type ID int32
+
+// None is the ID of no frame.
+const None ID = 0
+
+const (
+	chunkShift = 10
+	inlineTag  = 6
+	spilled    = inlineTag + 1 // the tag is in the pool, and the frame holds its index
+)
+
+// Pool owns every frame. It grows by chunks, so frames never move, and it reuses
+// the frame freed last, which is still in the cache.
+type Pool struct {
+	chunks    []*[1 << chunkShift]Frame
+	made      ID
+	free      ID
+	longTags  [][]byte
+	spareTags []uint32
+}
+
+// At returns a frame.
+func (p *Pool) At(id ID) *Frame {
+	return &p.chunks[uint32(id)>>chunkShift][uint32(id)%(1<<chunkShift)]
+}
+
+// Peak returns the most frames that were ever in use at once.
+func (p *Pool) Peak() int64 { return int64(p.made) }
+
+// New returns a frame that is in no queue. A message's header is its sequence
+// number, and the caller fills in its record.
+func (p *Pool) New(kind Kind, c algorithms.ChannelID, size int32, header uint32) (ID, *Frame) {
+	if p.free == None {
+		p.grow()
+	}
+	id := p.free
+	f := p.At(id)
+	p.free = f.next
+	f.Kind, f.Channel, f.Size, f.header, f.next, f.tagLen = kind, c, size, header, None, 0
+	return id, f
+}
+
+// NewMarker returns a marker's frame.
+func (p *Pool) NewMarker(kind Kind, c algorithms.ChannelID, m algorithms.Marker) (ID, *Frame) {
+	id, f := p.New(kind, c, 0, uint32(m.Snapshot))
+	p.SetTag(f, m.Body)
+	return id, f
+}
+
+func (p *Pool) grow() {
+	p.made++
+	if int(p.made>>chunkShift) == len(p.chunks) {
+		const mostAtOnce = 16 * bulk.PageSize / 64 >> chunkShift
+		more := bulk.Make[[1 << chunkShift]Frame](min(len(p.chunks)+1, mostAtOnce))
+		for i := range more {
+			p.chunks = append(p.chunks, &more[i])
+		}
+	}
+	p.free = p.made
+}
+
+// Release gives a frame back. Its contents last until the next New.
+func (p *Pool) Release(id ID, f *Frame) {
+	if f.tagLen == spilled {
+		p.spareTags = append(p.spareTags, binary.LittleEndian.Uint32(f.tag[:]))
+	}
+	f.next, p.free = p.free, id
+}
+
+// Reuse takes over the memory of a pool that is no longer used. p must be empty.
+func (p *Pool) Reuse(old *Pool) {
+	for id := None + 1; id <= old.made; id++ {
+		old.At(id).next = None
+	}
+	p.chunks = old.chunks
+}
+
+// SetTag gives f a message's tag or a marker's body.
+func (p *Pool) SetTag(f *Frame, tag []byte) {
+	if len(tag) <= inlineTag {
+		f.tagLen = uint8(copy(f.tag[:], tag))
+		return
+	}
+	if len(p.spareTags) == 0 {
+		p.spareTags = append(p.spareTags, uint32(len(p.longTags)))
+		p.longTags = append(p.longTags, nil)
+	}
+	last := len(p.spareTags) - 1
+	index := p.spareTags[last]
+	p.spareTags = p.spareTags[:last]
+	p.longTags[index] = append(p.longTags[index][:0], tag...)
+	f.tagLen = spilled
+	binary.LittleEndian.PutUint32(f.tag[:], index)
+}
+
+// Tag returns what SetTag gave f.
+func (p *Pool) Tag(f *Frame) []byte {
+	if f.tagLen == spilled {
+		return p.longTags[binary.LittleEndian.Uint32(f.tag[:])]
+	}
+	return f.tag[:f.tagLen]
+}
+
+// WireSize is what a message takes on the wire. It is never 0, or no buffer would
+// ever fill.
+func (p *Pool) WireSize(f *Frame) units.Bytes {
+	tag := int(f.tagLen)
+	if tag == spilled {
+		tag = len(p.Tag(f))
+	}
+	return max(units.Bytes(f.Size)+units.Bytes(tag), 1)
+}

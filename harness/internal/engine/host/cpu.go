@@ -1,0 +1,23 @@
+// Package host is the machine that processes run on. Every charge of a process's
+// time goes through it.
+package host
+
+import (
+	"math"
+	"time"
+)
+
+// never is later than any run ends, and still safe to add to.
+const never = math.MaxInt64 / 4
+
+// CPU is the processor of one process, which has it to itself.
+type CPU struct{ busyUntil time.Duration }
+
+// Begin starts a step, no earlier than now.
+func (c *CPU) Begin(now time.Duration) { c.busyUntil = max(c.busyUntil, now) }
+
+// Charge lengthens the step.
+func (c *CPU) Charge(d time.Duration) { c.busyUntil = min(c.busyUntil+min(d, never), never) }
+
+// BusyUntil returns when the work charged so far ends.
+func (c *CPU) BusyUntil() time.Duration { return c.busyUntil }

@@ -1,0 +1,85 @@
+package node
+
+import (
+	"slices"
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+)
+
+// handleControl runs the hook for a control message or a notice.
+func (h *algorithmHost) handleControl(p *process, m frame.Control) {
+	r, id := h.r, m.Snapshot
+	h.forHook(nil)
+	r.inPlugIn++
+	switch m.Kind {
+	case frame.Trigger:
+		h.initiate(p, id)
+	case frame.Commit, frame.Abort:
+		r.note(p.id, trace.Event{Kind: trace.ToldEnded, Snapshot: id})
+		p.parts.ended.Add(uint32(id - 1))
+		p.algorithm.OnEnd(h, id, m.Kind == frame.Commit)
+		h.endPart(p, id, m.Kind == frame.Commit)
+	case frame.Peer, frame.Forwarded:
+		r.note(p.id, trace.Event{Kind: trace.ControlHandled, Peer: m.From, Snapshot: id, Seq: m.Serial, Size: m.Size()})
+		h.hear(p, id)
+		if m.Kind == frame.Peer {
+			p.algorithm.OnControl(h, m.From, id, m.Body)
+		} else {
+			p.algorithm.OnForward(h.forHook(frame.Of(m.Copy)), m.From, id, m.Copy.Message)
+		}
+	case frame.Timer:
+		r.note(p.id, trace.Event{Kind: trace.TimerFired, Snapshot: id})
+		p.algorithm.OnTimer(h, id)
+	case frame.MarkerOvertakes:
+		h.handleMarker(p, m.Channel, algorithms.Marker{Snapshot: id, Body: m.Body}, m.Overtakes)
+	case frame.MarkerLeft:
+		r.note(p.id, trace.Event{Kind: trace.ToldLeft, Channel: m.Channel, Snapshot: id})
+		p.queueWatcher.OnMarkerLeft(h, m.Channel, id)
+	case frame.MarkerQueued:
+		r.note(p.id, trace.Event{Kind: trace.ToldQueued, Channel: m.Channel, Snapshot: id})
+		p.queueWatcher.OnMarkerQueued(h, m.Channel, id)
+	}
+	r.inPlugIn--
+}
+
+func (h *algorithmHost) initiate(p *process, id algorithms.SnapshotID) {
+	h.r.note(p.id, trace.Event{Kind: trace.Initiated, Snapshot: id})
+	h.hear(p, id)
+	h.initiating = id
+	p.algorithm.Initiate(h, id)
+	if h.initiating != 0 && h.ownNumbers {
+		h.misuse("saved nothing in Initiate, which a process on its own timer must")
+	}
+	h.initiating = 0
+}
+
+func (h *algorithmHost) SendControl(to algorithms.ProcessID, id algorithms.SnapshotID, body []byte) {
+	h.sendControl("SendControl", frame.Control{Kind: frame.Peer, To: to, Snapshot: id, Body: slices.Clone(body)})
+}
+
+func (h *algorithmHost) Forward(to algorithms.ProcessID, id algorithms.SnapshotID, m algorithms.Message) {
+	h.sendControl("Forward", frame.Control{Kind: frame.Forwarded, To: to, Snapshot: id, Copy: new(h.message("Forward", m))})
+}
+
+func (h *algorithmHost) sendControl(method string, m frame.Control) {
+	r, p := h.r, h.r.current
+	if uint(m.To) >= uint(len(r.processes)) {
+		h.misuse("called %s for process %d, but they are numbered 0 to %d", method, m.To, len(r.processes)-1)
+	}
+	m.From, m.Serial = p.id, p.controlsSent
+	p.controlsSent++
+	h.countTraffic(m.Snapshot, m.Size())
+	r.note(p.id, trace.Event{Kind: trace.ControlSent, Peer: m.To, Snapshot: m.Snapshot, Seq: m.Serial, Size: m.Size()})
+	r.driver.Send(m)
+}
+
+func (h *algorithmHost) SetTimer(id algorithms.SnapshotID, sinceTrigger time.Duration) {
+	p := h.r.current.id
+	h.r.note(p, trace.Event{Kind: trace.TimerSet, Snapshot: id, Until: sinceTrigger})
+	if err := h.r.driver.Remind(frame.Control{Kind: frame.Timer, From: p, To: p, Snapshot: id}, sinceTrigger); err != nil {
+		panic(err) // which unwinds the hook, as misuse does
+	}
+}

@@ -1,0 +1,143 @@
+package node
+
+import (
+	"slices"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+)
+
+// hear notes that p has heard of a snapshot, and returns its part if that is not yet sealed.
+func (h *algorithmHost) hear(p *process, id algorithms.SnapshotID) *openPart {
+	o := p.parts.find(id)
+	if o == nil {
+		if id == 0 || p.parts.hasEnded(id) || h.ownNumbers {
+			return nil
+		}
+		o = p.parts.add(p.id, id)
+	}
+	if o.sealed {
+		return nil
+	}
+	o.hear(h.r.now)
+	return o
+}
+
+// part returns the part that a method adds to.
+func (h *algorithmHost) part(method string, id algorithms.SnapshotID) *openPart {
+	p := h.r.current
+	o := p.parts.find(id)
+	switch {
+	case id == 0:
+		h.misuse("called %s for snapshot 0, but snapshots are numbered from 1", method)
+	case o == nil:
+		o = p.parts.add(p.id, id)
+	case o.sealed:
+		h.misuse("called %s for snapshot %d after sealing it", method, id)
+	}
+	return o
+}
+
+func (h *algorithmHost) Save(id algorithms.SnapshotID) {
+	r, p := h.r, h.r.current
+	h.betweenSteps("Save")
+	o := h.part("Save", id)
+	if o.saved {
+		h.misuse("called Save twice for snapshot %d", id)
+	}
+	if h.ownNumbers {
+		if id <= p.parts.lastSaved {
+			h.misuse("saved part %d after part %d, but on its own timer it must number them in rising order", id, p.parts.lastSaved)
+		}
+		o.Round, h.initiating = h.initiating, 0
+	}
+	o.hear(r.now)
+	o.saved, o.Saved, p.parts.lastSaved = true, r.now, id
+	o.State, o.StateSize, o.Progress = p.workload.Save(nil), p.workload.Size(), p.progress
+	h.copyCounters(&o.Part)
+
+	o.save = p.state.Save(o.StateSize)
+	p.cpu.Charge(o.save.Sync)
+	o.StateStored, o.Sync, o.Captured = o.save.Stored, o.save.Sync, p.cpu.BusyUntil()
+	r.note(p.id, trace.Event{Kind: trace.Saved, Snapshot: id, Size: o.StateStored, Until: o.Captured})
+	h.storage.Captured(&o.Part)
+}
+
+// copyCounters takes the evidence that the oracle will judge the part by.
+func (h *algorithmHost) copyCounters(into *part.Part) {
+	g, channels := h.r.system.Graph, h.r.channels
+	outputs, inputs := g.Outputs(into.Process), g.Inputs(into.Process)
+	into.Sent, into.Delivered = make([]uint32, len(outputs)), make([]part.SeqSet, len(inputs))
+	for i, c := range outputs {
+		into.Sent[i] = channels.Senders[c].Sent
+	}
+	for i, c := range inputs {
+		if in := &channels.Receivers[c]; in.Reordered {
+			into.Delivered[i] = h.r.outOfOrder[c].Clone()
+		} else {
+			into.Delivered[i].Next = in.Delivered
+		}
+	}
+}
+
+func (h *algorithmHost) Record(id algorithms.SnapshotID, handle algorithms.Message) {
+	r, p := h.r, h.r.current
+	m, o := h.message("Record", handle), h.part("Record", id)
+	if last := p.parts.lastRecorded; o.Recorded == nil {
+		o.Recorded = make([]part.Message, 0, last+last/4+4)
+	}
+	o.Recorded = append(o.Recorded, m)
+	o.RecordedBytes += m.Size
+	h.recorded++
+	p.cpu.Charge(p.state.RecordTime(m.Size))
+	if r.watch != nil {
+		r.note(p.id, trace.Event{Kind: trace.Recorded, Snapshot: id, Channel: m.Channel, Seq: m.Seq, Size: m.Size})
+	}
+}
+
+func (h *algorithmHost) Seal(id algorithms.SnapshotID, meta []byte) {
+	p := h.r.current
+	o := h.part("Seal", id)
+	if !o.saved {
+		h.misuse("called Seal for snapshot %d without a Save", id)
+	}
+	p.parts.lastRecorded = len(o.Recorded)
+	o.sealed, o.Sealed, o.Meta = true, p.cpu.BusyUntil(), slices.Clone(meta)
+	h.r.note(p.id, trace.Event{Kind: trace.Sealed, At: o.Sealed, Snapshot: id, Size: o.StateStored + o.LogSize()})
+	h.storage.Sealed(&o.Part)
+	if h.ownNumbers || p.parts.hasEnded(id) {
+		// No word will come of this part: it stands alone, or its snapshot was aborted.
+		h.endPart(p, id, h.ownNumbers)
+	}
+}
+
+func (h *algorithmHost) Discard(id algorithms.SnapshotID) {
+	p := h.r.current
+	if o := p.parts.find(id); o != nil && !o.sealed {
+		h.r.note(p.id, trace.Event{Kind: trace.Discarded, Snapshot: id})
+		p.parts.remove(o)
+		if o.saved {
+			h.storage.Abandoned(&o.Part)
+		}
+	}
+}
+
+// endPart follows the end of a snapshot. A part that has content and is not sealed
+// stays, since its algorithm may yet seal it for the log that it holds.
+func (h *algorithmHost) endPart(p *process, id algorithms.SnapshotID, committed bool) {
+	o := p.parts.find(id)
+	if o == nil || !o.sealed && (o.saved || len(o.Recorded) > 0) {
+		return
+	}
+	p.parts.remove(o)
+	switch {
+	case !o.sealed:
+	case committed:
+		p.state.Committed(o.save)
+	case h.keepsLogs:
+		h.storage.StateAbandoned(&o.Part)
+	default:
+		h.storage.Abandoned(&o.Part)
+	}
+}

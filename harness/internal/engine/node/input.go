@@ -1,0 +1,60 @@
+package node
+
+import (
+	"time"
+
+	"github.com/snapbench/snapbench/netem"
+	"github.com/snapbench/snapbench/workloads"
+)
+
+// External input is one more port that a process takes in turn. Given priority, a
+// saturated source would never let its process read a channel.
+
+func (r *Runtime) nextInput(p *process) (due time.Duration, ok bool) {
+	if p.source == nil || p.progress.Inputs >= p.inputLimit {
+		return 0, false
+	}
+	r.inPlugIn++
+	due, ok = p.source.NextInput()
+	r.inPlugIn--
+	return due, ok
+}
+
+// offerInput makes p's input a ready port if it is due, or else arranges to when it is.
+func (r *Runtime) offerInput(p *process) {
+	if p.awaitsInput || p.inputPaused || r.manual {
+		return
+	}
+	switch due, ok := r.nextInput(p); {
+	case !ok:
+	case due <= max(r.now, p.cpu.BusyUntil()):
+		r.ports.add(&p.ready, port(len(r.channels.Receivers))+port(p.id))
+	default:
+		p.awaitsInput = true
+		r.driver.Schedule(due, netem.Event{Kind: inputEvent, Subject: int32(p.id)})
+	}
+}
+
+func (r *Runtime) takeInput(p *process) bool {
+	due, ok := r.nextInput(p)
+	if !ok || p.inputPaused {
+		return false
+	}
+	if due == workloads.Whenever {
+		due = r.now
+	}
+	p.progress.Inputs++
+	p.cpu.Charge(p.service)
+	r.inPlugIn++
+	p.source.Input(&r.step, due)
+	r.inPlugIn--
+	r.offerInput(p)
+	return true
+}
+
+// LimitInputs ends each process's input once it has taken the given number in all.
+func (r *Runtime) LimitInputs(inputs []int64) {
+	for p, limit := range inputs {
+		r.processes[p].inputLimit = limit
+	}
+}

@@ -1,0 +1,66 @@
+package node
+
+import (
+	"unsafe"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/flow"
+	"github.com/snapbench/snapbench/netem"
+)
+
+const (
+	prefetchBatch = 48   // the most events looked at together
+	leastBatch    = 6    // that is worth the trouble
+	fitsInCache   = 4096 // a system with fewer events waiting
+)
+
+// Prefetcher reads the memory that coming events will need, and changes nothing. In
+// a large system each arrival is a chain of cache misses: frame, channel, process,
+// plug-ins, links. Following many chains one link at a time lets the processor wait
+// for all of them at once.
+type Prefetcher struct {
+	events          [prefetchBatch]netem.Event
+	inputs, outputs [prefetchBatch]algorithms.ChannelID
+	sum             uintptr // of what was read, or the compiler would drop the reads
+}
+
+// Prefetch looks at the clock's next events, and returns after how many to call it again.
+func (pf *Prefetcher) Prefetch(r *Runtime, clock *netem.Clock, links []netem.Link) int {
+	if clock.Len() < fitsInCache {
+		return fitsInCache
+	}
+	soon := clock.Soon(pf.events[:])
+	if soon < leastBatch {
+		return soon
+	}
+	inputs, sum := r.channels.PrefetchEvents(pf.events[:soon], pf.inputs[:0])
+	var reached [prefetchBatch]*process
+	processes, outputs := reached[:len(inputs)], pf.outputs[:len(inputs)]
+	for i, c := range inputs {
+		processes[i] = &r.processes[r.channels.Receivers[c].To]
+	}
+	for i, p := range processes {
+		sum += uintptr(p.id)
+		outputs[i] = p.firstOutput
+	}
+	for _, p := range processes {
+		sum += firstByte(unsafe.Pointer(&p.algorithm)) + firstByte(unsafe.Pointer(&p.workload))
+	}
+	sum += r.channels.Prefetch(inputs, outputs)
+	for _, c := range outputs {
+		if near := links[c:]; len(near) >= flow.NearOutputs {
+			sum += uintptr(near[0].Free() + near[1].Free() + near[2].Free() + near[3].Free())
+		}
+	}
+	pf.sum += sum
+	return soon
+}
+
+// firstByte reads the start of what an interface holds. An interface's second
+// word is a pointer whatever its dynamic type.
+func firstByte(anInterface unsafe.Pointer) uintptr {
+	if data := (*[2]*byte)(anInterface)[1]; data != nil {
+		return uintptr(*data)
+	}
+	return 0
+}

@@ -1,0 +1,76 @@
+package node
+
+import (
+	"slices"
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/workloads"
+)
+
+// Backlog is the work that is waiting.
+type Backlog struct {
+	At        time.Duration // when it was measured
+	Overdue   time.Duration // the oldest input not yet taken
+	Saturated bool          // some source is, so its input is never overdue
+	InFlight  int64         // messages sent and not yet delivered
+}
+
+// Backlog measures the work that waits for this runtime's processes.
+func (r *Runtime) Backlog(now time.Duration) Backlog {
+	b := Backlog{At: now, InFlight: r.inFlight}
+	r.sources = slices.DeleteFunc(r.sources, func(p *process) (exhausted bool) {
+		due, ok := r.nextInput(p)
+		if ok && due == workloads.Whenever {
+			b.Saturated = true
+		} else if ok {
+			b.Overdue = max(b.Overdue, now-due)
+		}
+		return !ok
+	})
+	return b
+}
+
+// Add counts in the backlog of a runtime that has other processes.
+func (b *Backlog) Add(other Backlog) {
+	b.Overdue, b.Saturated = max(b.Overdue, other.Overdue), b.Saturated || other.Saturated
+	b.InFlight += other.InFlight
+}
+
+// Progress returns how far each process has come. It is zero for those of other runtimes.
+func (r *Runtime) Progress() []part.Progress {
+	progress := make([]part.Progress, len(r.processes))
+	for p := range progress {
+		progress[p] = r.processes[p].progress
+	}
+	return progress
+}
+
+// Traffic is an algorithm's markers and control messages, by snapshot.
+type Traffic map[algorithms.SnapshotID]Sent
+
+// Sent counts markers and control messages.
+type Sent struct {
+	Messages int64
+	Bytes    units.Bytes
+}
+
+// Add counts more towards a snapshot.
+func (t Traffic) Add(id algorithms.SnapshotID, more Sent) {
+	t[id] = Sent{t[id].Messages + more.Messages, t[id].Bytes + more.Bytes}
+}
+
+// Counts is what a runtime has done so far.
+type Counts struct {
+	PeakFrames int64 // the most that were ever queued or on a wire at once
+	InFlight   int64
+	Recorded   int64 // messages
+	Traffic    Traffic
+}
+
+// Counts returns what the runtime has done so far.
+func (r *Runtime) Counts() Counts {
+	return Counts{r.channels.Frames.Peak(), r.inFlight, r.host.recorded, r.host.traffic}
+}

@@ -1,0 +1,181 @@
+// Package node runs a system's processes. Its scheduler decides what each does next,
+// and calls the algorithm and the workload, which act through an [algorithms.Host]
+// and a [workloads.Step] that meter all that crosses them. It has no clock, wire or
+// disk of its own, so every backend runs this code.
+package node
+
+import (
+	"math"
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/bulk"
+	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
+	"github.com/snapbench/snapbench/harness/internal/engine/fault"
+	"github.com/snapbench/snapbench/harness/internal/engine/flow"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/internal/engine/meter"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/state"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/scenario"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/workloads"
+)
+
+// Config is what a runtime is made from.
+type Config struct {
+	Scenario  *scenario.Scenario
+	System    *workloads.System
+	Algorithm algorithms.Spec
+	Seed      uint64
+	From      part.Cut // of parts 0: a beginning or a restart
+	// Local reports whether both ends of a channel are on one host.
+	Local func(algorithms.ChannelID) bool
+	// Here, if set, chooses the processes to run. The others are in other runtimes.
+	Here    func(algorithms.ProcessID) bool
+	Driver  Driver
+	Storage Storage
+	Meter   *meter.Meter
+	Watch   trace.Watcher
+}
+
+// Runtime runs processes from a cut until the run ends or they crash.
+type Runtime struct {
+	now       time.Duration
+	current   *process // the one whose step this is
+	inPlugIn  int      // calls of an algorithm or a workload that have not returned
+	steps     int64
+	inFlight  int64
+	processes []process
+	channels  *flow.Channels
+	ports     ports
+	host      algorithmHost
+	step      workloadStep
+	driver    Driver
+	meter     *meter.Meter
+	watch     trace.Watcher
+	manual    bool // see [Manual]
+
+	sources    []*process    // those that may have input left
+	outOfOrder []part.SeqSet // by channel: what it has delivered, once that is not in order
+	system     *workloads.System
+	costs      scenario.Costs
+	from       part.Cut
+}
+
+// New restores the processes. They do nothing until Start. An error is a [fault.Fault].
+func New(c Config) (*Runtime, error) {
+	g := c.System.Graph
+	r := &Runtime{
+		processes: bulk.Make[process](g.Processes()), ports: bulk.Make[portLink](g.Channels() + g.Processes()),
+		driver: c.Driver, meter: c.Meter, watch: c.Watch, system: c.System, costs: c.Scenario.Costs, from: c.From,
+	}
+	r.step = workloadStep{r}
+	r.host = algorithmHost{
+		r: r, storage: c.Storage, traffic: Traffic{},
+		ownNumbers: !coordinator.RulesOf(c.Algorithm).SharedNumbers, keepsLogs: c.Algorithm.Resolve != nil,
+	}
+	channels := flow.Config{
+		Settings: c.Scenario.Network.Flow, System: c.System, Seed: c.Seed, Local: c.Local,
+		Now: &r.now, Wires: c.Driver, Processes: outputs{r},
+	}
+	if c.Watch != nil {
+		channels.Watch = func(e trace.Event) { r.note(e.Process, e) }
+	}
+	r.channels = flow.New(channels)
+
+	return r, fault.Guard(func() error {
+		colds := bulk.Make[processCold](len(r.processes))
+		for id, origin := range c.From.Parts {
+			r.processes[id].processCold = &colds[id]
+			if c.Here == nil || c.Here(origin.Process) {
+				if err := r.restore(&c, origin); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (r *Runtime) restore(c *Config, origin *part.Part) error {
+	p, role, schedule := &r.processes[origin.Process], c.System.Roles[origin.Process], c.Scenario.Snapshot
+	*p = process{
+		id: origin.Process, service: role.Service, absorbs: role.Absorbs,
+		ready: portList{noPort, noPort}, progress: origin.Progress, processCold: p.processCold,
+		workload: c.System.Start(origin.Process),
+		algorithm: c.Algorithm.New(algorithms.Setup{
+			Self: origin.Process, Graph: c.System.Graph, AlignedTimeout: schedule.AlignedTimeout, Params: schedule.Params,
+		}),
+	}
+	if p.algorithm == nil {
+		return fault.Failed("the algorithm's New returned nil for %v", role)
+	}
+	if outputs := c.System.Graph.Outputs(p.id); len(outputs) > 0 {
+		p.firstOutput = outputs[0]
+	}
+	p.inputLimit, p.parts.list = math.MaxInt64, p.parts.first[:0]
+	if p.source, _ = p.workload.(workloads.Source); p.source != nil {
+		r.sources = append(r.sources, p)
+	}
+	p.queueWatcher, _ = p.algorithm.(algorithms.QueueWatcher)
+	p.state = state.New(c.Scenario.Storage, role)
+	p.tracksKeys = p.state.TracksKeys()
+	if !origin.Initial {
+		if err := p.workload.Restore(origin.State); err != nil {
+			return fault.Failed("%v could not restore its state: %v", role, err)
+		}
+	}
+	return nil
+}
+
+// Guard calls drive, which hands the runtime its events, and returns the fault of a
+// plug-in that panics meanwhile. Any other panic is the harness's, and goes on.
+// Counting the calls of plug-ins is cheaper than a deferred function around each.
+func (r *Runtime) Guard(drive func()) (err error) {
+	defer func() {
+		if r.inPlugIn > 0 {
+			r.inPlugIn, err = 0, fault.Blame(recover())
+		}
+	}()
+	drive()
+	return nil
+}
+
+// Start sets the processes going: each sends its share of the restored channel
+// state, and then takes input.
+func (r *Runtime) Start(now time.Duration) {
+	r.now = now
+	for id := range r.processes {
+		if p := &r.processes[id]; p.workload != nil {
+			r.begin(p)
+			for _, m := range r.from.Parts[id].Unsent {
+				r.step.Send(m.Channel, m.Record, m.Size)
+			}
+			r.offerInput(p)
+			r.run(p)
+		}
+	}
+}
+
+// StartTimers sets the periodic work of flow control going.
+func (r *Runtime) StartTimers(t flow.Timers) { r.channels.StartTimers(t, r.Runs) }
+
+// Runs reports whether p is one of this runtime's processes.
+func (r *Runtime) Runs(p algorithms.ProcessID) bool { return r.processes[p].workload != nil }
+
+// Channels returns the channels, so that a driver can carry packets to another runtime.
+func (r *Runtime) Channels() *flow.Channels { return r.channels }
+
+// note tells the watcher of something that p does now.
+func (r *Runtime) note(p algorithms.ProcessID, e trace.Event) {
+	if r.watch != nil {
+		e.Process, e.At = p, max(e.At, r.now)
+		r.watch(e)
+	}
+}
+
+func (r *Runtime) noteMessage(kind trace.Kind, p algorithms.ProcessID, at time.Duration, f *frame.Frame) {
+	r.note(p, trace.Event{Kind: kind, At: at, Channel: f.Channel, Seq: f.Seq(), Size: units.Bytes(f.Size)})
+}

@@ -1,0 +1,148 @@
+package node
+
+import (
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/flow"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/netem"
+)
+
+// run lets p take steps until it is busy or has nothing that it can do.
+func (r *Runtime) run(p *process) {
+	for p.cpu.BusyUntil() <= r.now {
+		for !p.outbox.Empty() {
+			f := r.channels.Frames.At(p.outbox.Head)
+			r.channels.Send(p.outbox.Pop(f), f)
+		}
+		if !p.hasWork() || r.manual {
+			return
+		}
+		r.begin(p)
+		if !r.takeStep(p) || !r.countStep() {
+			return
+		}
+	}
+	if !p.waking && p.hasWork() {
+		p.waking = true
+		r.driver.Schedule(p.cpu.BusyUntil(), netem.Event{Kind: wakeEvent, Subject: int32(p.id)})
+	}
+}
+
+func (r *Runtime) begin(p *process) {
+	r.current = p
+	p.cpu.Begin(r.now)
+}
+
+func (r *Runtime) countStep() (keepGoing bool) {
+	r.steps++
+	return r.steps&(StepsPerCheck-1) != 0 || r.driver.KeepGoing()
+}
+
+// takeStep does the next thing that p can do, and reports whether there was one.
+// Control messages come first, and then each ready port in turn.
+func (r *Runtime) takeStep(p *process) bool {
+	if p.hasControl {
+		if p.inbox[p.inboxRead].Kind.IsNotice() || !r.chargeControl(p) {
+			r.host.handleControl(p, p.nextControl())
+		}
+		return true
+	}
+	if p.fullOutputs > 0 && !p.absorbs {
+		return r.readMarkerWhileStalled(p)
+	}
+	inputs := r.channels.Receivers
+	for id := p.ready.head; id != noPort; id = p.ready.head {
+		if int(id) >= len(inputs) {
+			r.ports.dropFirst(&p.ready)
+			if p.fullOutputs == 0 && r.takeInput(p) {
+				return true
+			}
+			continue
+		}
+		in := &inputs[id]
+		if in.Blocked || in.Queue.Empty() {
+			r.ports.dropFirst(&p.ready)
+			continue
+		}
+		if turnEnds := r.read(p, in); turnEnds {
+			r.ports.dropFirst(&p.ready)
+			if !in.Queue.Empty() {
+				r.ports.add(&p.ready, id)
+			}
+		}
+		return true
+	}
+	return false
+}
+
+// chargeControl makes handling a marker or a control message two steps, first the
+// cost and then the hook, so that what the hook sends on is delayed at every hop. It
+// reports whether this step was the first.
+func (r *Runtime) chargeControl(p *process) bool {
+	if p.controlCharged = !p.controlCharged && r.costs.Control > 0; p.controlCharged {
+		p.cpu.Charge(r.costs.Control)
+	}
+	return p.controlCharged
+}
+
+// readMarkerWhileStalled handles a marker at the head of an input, if flow control
+// lets a stalled process do so.
+func (r *Runtime) readMarkerWhileStalled(p *process) bool {
+	if p.markersQueued == 0 || !r.channels.ReadsWhileStalled() {
+		return false
+	}
+	for id := p.ready.head; id != noPort; id = r.ports[id].next {
+		if int(id) >= len(r.channels.Receivers) {
+			continue
+		}
+		if in := &r.channels.Receivers[id]; !in.Blocked && !in.Queue.Empty() && r.channels.Frames.At(in.Queue.Head).Kind.IsMarker() {
+			r.read(p, in)
+			return true
+		}
+	}
+	return false
+}
+
+// read handles the frame at the head of an input.
+func (r *Runtime) read(p *process, in *flow.Receiver) (turnEnds bool) {
+	frames := &r.channels.Frames
+	f := frames.At(in.Queue.Head)
+	if f.Kind.IsMarker() && r.chargeControl(p) {
+		return false
+	}
+	id := in.Queue.Pop(f)
+	if f.Kind == frame.Message {
+		turnEnds = r.channels.Read(in, f)
+		r.deliver(p, in, id, f)
+		return turnEnds
+	}
+	if f.Kind.IsMarker() {
+		p.markersQueued--
+		r.host.handleMarker(p, f.Channel, algorithms.Marker{Snapshot: f.Snapshot(), Body: frames.Tag(f), Holds: f.Kind == frame.HoldingMarker}, 0)
+	}
+	turnEnds = r.channels.Read(in, f)
+	frames.Release(id, f)
+	return turnEnds
+}
+
+// outputs hears from flow control on behalf of the processes: it is a [flow.Processes].
+type outputs struct{ r *Runtime }
+
+func (o outputs) OutputFull(id algorithms.ProcessID, full bool) {
+	p := &o.r.processes[id]
+	if full {
+		if p.fullOutputs++; p.fullOutputs == 1 {
+			o.r.note(id, trace.Event{Kind: trace.Stalled})
+		}
+	} else if p.fullOutputs--; p.fullOutputs == 0 {
+		o.r.note(id, trace.Event{Kind: trace.Unstalled})
+		o.r.offerInput(p)
+	}
+}
+
+func (o outputs) MarkerLeft(id algorithms.ProcessID, c algorithms.ChannelID, snapshot algorithms.SnapshotID) {
+	if p := &o.r.processes[id]; p.queueWatcher != nil {
+		p.post(frame.Control{Kind: frame.MarkerLeft, Channel: c, Snapshot: snapshot})
+	}
+}

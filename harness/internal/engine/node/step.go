@@ -1,0 +1,110 @@
+package node
+
+import (
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/flow"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/workloads"
+)
+
+// deliver shows a message to the algorithm and then hands it to the workload.
+func (r *Runtime) deliver(p *process, in *flow.Receiver, id frame.ID, f *frame.Frame) {
+	if r.watch != nil {
+		r.noteMessage(trace.Delivering, p.id, r.now, f)
+	}
+	m := f.Handle()
+	r.inPlugIn++
+	p.algorithm.OnDeliver(r.host.forHook(f), m, r.channels.Frames.Tag(f))
+
+	// Only now does it count as delivered: a Save in OnDeliver comes before it.
+	if m.Seq == in.Delivered && !in.Reordered {
+		in.Delivered++
+	} else {
+		r.deliveredOutOfOrder(in, m)
+	}
+	r.inFlight--
+	r.meter.Delivered(r.now, m)
+	p.processed += units.Bytes(f.Size)
+	if p.tracksKeys {
+		p.state.Touch(f.Record.Key)
+	}
+	if r.watch != nil {
+		r.noteMessage(trace.Delivered, p.id, r.now, f)
+	}
+
+	r.channels.Frames.Release(id, f)
+	p.cpu.Charge(p.service)
+	p.workload.Receive(&r.step, m.Channel, f.Record)
+	r.inPlugIn--
+}
+
+func (r *Runtime) deliveredOutOfOrder(in *flow.Receiver, m algorithms.Message) {
+	if r.outOfOrder == nil {
+		r.outOfOrder = make([]part.SeqSet, len(r.channels.Receivers))
+	}
+	if !in.Reordered {
+		in.Reordered, r.outOfOrder[m.Channel].Next = true, in.Delivered
+	}
+	r.outOfOrder[m.Channel].Add(m.Seq)
+}
+
+// workloadStep is how a workload acts: it is a [workloads.Step].
+type workloadStep struct{ r *Runtime }
+
+func (s *workloadStep) Send(c algorithms.ChannelID, record workloads.Record, size units.Bytes) {
+	r := s.r
+	p, h, frames := r.current, &r.host, &r.channels.Frames
+	if !h.isOutput(c) || size < 0 || size > frame.MaxMessageSize {
+		h.ownOutput("Send", c)
+		h.misuse("sent a message of %d bytes; the size must be from 0 to %d", size, frame.MaxMessageSize)
+	}
+	out := &r.channels.Senders[c]
+	id, f := frames.New(frame.Message, c, int32(size), out.Sent)
+	f.Record = record
+	out.Sent++
+	r.inFlight++
+	frames.Push(&p.outbox, id)
+
+	h.midStep = true
+	r.inPlugIn++
+	tag := p.algorithm.OnSend(h.forHook(f), f.Handle(), h.tag[:0])
+	r.inPlugIn--
+	h.midStep = false
+	r.meter.Sent(r.now, units.Bytes(len(tag)))
+	if len(tag) > 0 {
+		frames.SetTag(f, tag)
+		if len(tag) > cap(h.tag) {
+			h.tag = make([]byte, 0, 2*len(tag))
+		}
+		p.cpu.Charge(r.costs.Tag)
+	}
+	if r.watch != nil {
+		r.noteMessage(trace.Sent, p.id, p.cpu.BusyUntil(), f)
+	}
+}
+
+func (s *workloadStep) Spend(d time.Duration) {
+	if d < 0 {
+		s.r.host.misuse("spent a negative time, %v", d)
+	}
+	s.r.current.cpu.Charge(d)
+}
+
+func (s *workloadStep) Now() time.Duration { return s.r.current.cpu.BusyUntil() }
+
+func (s *workloadStep) Finish(due time.Duration) {
+	s.r.current.progress.Finished++
+	s.r.meter.Finished(s.Now(), due)
+}
+
+func (s *workloadStep) Output(id uint64, value int64) {
+	p := s.r.current
+	p.progress.Outputs++
+	p.progress.OutputSeconds += s.Now().Seconds()
+	s.r.driver.Output(p.id, id, value)
+}

@@ -1,0 +1,71 @@
+package run
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/node"
+	"github.com/snapbench/snapbench/results"
+)
+
+// account is what a run's attempts have come to.
+type account struct {
+	violation   string             // the first breach of the guarantee
+	snapshots   []results.Snapshot // of the attempts that have ended
+	checkpoints *results.Checkpoints
+	// cutOff is when the sources were ended for the run to drain, or 0. A snapshot that
+	// was open then counts as unfinished, whatever it does in a system without input.
+	cutOff time.Duration
+}
+
+// addSnapshots numbers an attempt's snapshots after those of the earlier ones.
+func (a *account) addSnapshots(snapshots []results.Snapshot, traffic node.Traffic) {
+	earlier := algorithms.SnapshotID(len(a.snapshots))
+	for _, s := range snapshots {
+		s.ControlMessages, s.ControlBytes = traffic[s.ID].Messages, traffic[s.ID].Bytes
+		s.ID += earlier
+		a.snapshots = append(a.snapshots, s)
+	}
+}
+
+func (r *Run) noteVerdict(s results.Snapshot) {
+	if s.Violation != "" {
+		r.violate(fmt.Sprintf("snapshot %d: %s", len(r.snapshots)+int(s.ID), s.Violation))
+	}
+}
+
+// violate notes the first breach of the algorithm's guarantee, if it gave one.
+func (r *Run) violate(reason string) {
+	if r.violation == "" && r.Algorithm.Guarantee != algorithms.NoGuarantee {
+		r.violation = reason
+	}
+}
+
+// Observation returns all that has been seen.
+func (r *Run) Observation() results.Observation {
+	o := r.Meter.Observation()
+	if r.Algorithm.Trigger != algorithms.Never {
+		o.Interval = r.Scenario.Snapshot.Interval
+	}
+	o.Checkpoints = r.checkpoints
+	for _, s := range r.snapshots {
+		if s.Triggered >= r.Until {
+			continue // it only commits the last output
+		}
+		if r.cutOff > 0 && s.Ended > r.cutOff {
+			s = results.Snapshot{ID: s.ID, Outcome: results.Unfinished, Triggered: s.Triggered, Ended: r.cutOff}
+		}
+		o.Snapshots = append(o.Snapshots, s)
+	}
+	if r.Detector != nil {
+		o.Detections = &r.Detector.found
+	}
+	if r.recovery != nil {
+		o.Failures, o.Finished = &r.recovery.account, r.recovery.newWork
+	}
+	if r.violation != "" {
+		o.Status, o.Reason = results.Violated, r.violation
+	}
+	return o
+}

@@ -1,0 +1,128 @@
+package run
+
+import (
+	"time"
+
+	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/storage"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/wiring"
+	"github.com/snapbench/snapbench/results"
+)
+
+// Attempt is one execution of the processes, from a cut until a crash or the end of
+// the run. It has all that a crash destroys and that every backend needs.
+type Attempt struct {
+	From  part.Cut
+	Began time.Duration
+	Seed  uint64 // of its links and storage
+	Links *wiring.Links
+
+	// These are made by Connect.
+	Storage     *storage.Store
+	Coordinator *coordinator.Coordinator
+	Schedule    *coordinator.Schedule
+
+	run  *Run
+	site Site
+}
+
+// Site is a backend as the coordinator sees it.
+type Site interface {
+	storage.Clock
+	coordinator.Timers
+	// Deliver hands a process a control message at the given time.
+	Deliver(at time.Duration, m frame.Control)
+	// Written is told when the scenario's storage has made a part durable. It calls
+	// [Attempt.Acknowledge], at once unless it waits for a real disk too.
+	Written(p *part.Part)
+}
+
+func (r *Run) beginAttempt(from part.Cut, now time.Duration) error {
+	seed := r.Seed + uint64(now)<<16 // or every attempt would repeat the same random draws
+	r.attempt = &Attempt{From: from, Began: now, Seed: seed, Links: wiring.NewLinks(r.System.Graph, r.Wiring, seed), run: r}
+	if err := r.backend.Restore(r.attempt); err != nil {
+		r.attempt = nil
+		return err
+	}
+	r.awaitBin()
+	return nil
+}
+
+// endAttempt stops the processes, and adds their snapshots to the run's.
+func (r *Run) endAttempt(outcome results.Outcome) error {
+	a := r.attempt
+	if a == nil || a.Schedule == nil {
+		return nil
+	}
+	traffic, err := r.backend.Stop()
+	if err == nil && outcome == results.Crashed {
+		err = a.Coordinator.Crash()
+	}
+	a.Schedule = nil
+	snapshots, checkpoints := a.Coordinator.Close(outcome, r.checkpoints, r.Scenario.Run.Warmup)
+	r.checkpoints = checkpoints
+	r.addSnapshots(snapshots, traffic)
+	return err
+}
+
+// Connect gives the attempt its storage and its coordinator.
+func (a *Attempt) Connect(site Site) (err error) {
+	r, settings := a.run, a.run.Scenario.Snapshot
+	a.site = site
+	a.Storage = storage.New(r.Scenario.Storage, len(a.From.Parts), a.Seed, site, site.Written)
+	a.Storage.Watch = r.Watch
+	a.Coordinator, err = coordinator.New(coordinator.Config{
+		System: r.System, Algorithm: r.Algorithm, Initiators: coordinator.Initiators(r.System.Graph, r.Algorithm, settings.Initiators),
+		Interval: settings.Interval, Seed: r.Seed, From: a.From, KeepParts: r.KeepParts, World: world{a}, Watch: r.Watch,
+	})
+	a.Schedule = coordinator.NewSchedule(a.Coordinator, settings, r.Until, site)
+	return err
+}
+
+// Acknowledge tells the coordinator, over the network, that a part is durable. It
+// calls then, if that is set, once the coordinator has heard.
+func (a *Attempt) Acknowledge(p *part.Part, then func()) {
+	now := a.site.Now()
+	if watch := a.run.Watch; watch != nil {
+		watch(trace.Event{Kind: trace.Durable, At: now, Process: p.Process, Snapshot: p.ID})
+	}
+	a.site.At(a.Links.SendAck(now, p.Process), func() {
+		if a.run.Fail(a.Coordinator.Acknowledge(p)); then != nil {
+			then()
+		}
+	})
+}
+
+// Remind sets an algorithm's timer.
+func (a *Attempt) Remind(m frame.Control, sinceTrigger time.Duration) error {
+	due, err := a.Coordinator.TimerDue(m.Snapshot, sinceTrigger)
+	if err == nil {
+		a.site.Deliver(due, m)
+	}
+	return err
+}
+
+// world is an attempt as a [coordinator.World].
+type world struct{ *Attempt }
+
+func (w world) Now() time.Duration { return w.site.Now() }
+
+func (w world) Tell(m frame.Control) { w.site.Deliver(w.Links.SendOrder(w.Now(), m.To), m) }
+
+func (w world) Wake(at time.Duration, m frame.Control) {
+	w.site.SetTimer(at, func() { w.site.Deliver(w.Now(), m) })
+}
+
+func (w world) Completed(done coordinator.Completion) {
+	r := w.run
+	r.noteVerdict(done.Account)
+	if r.WatchCut != nil {
+		r.WatchCut(done.Cut)
+	}
+	if r.Detector != nil {
+		r.Fail(r.Detector.inspect(w.Now(), done.Cut))
+	}
+}

@@ -1,0 +1,222 @@
+// Package storage models the time that snapshot parts take to become durable.
+//
+// A part is one upload. Its state is sent from the end of the capture, the rest
+// from the seal, and closing it takes one request's latency. A process sends one
+// thing at a time, and those sending share the common bandwidth equally.
+package storage
+
+import (
+	"container/heap"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/scenario"
+	"github.com/snapbench/snapbench/harness/units"
+)
+
+// Clock is the time that a store lives in.
+type Clock interface {
+	Now() time.Duration
+	At(t time.Duration, do func())
+}
+
+// Store takes the writes of all processes.
+type Store struct {
+	Watch trace.Watcher // may be nil
+
+	settings scenario.Storage
+	seed     uint64
+	clock    Clock
+	durable  func(*part.Part)
+	writers  []writer
+
+	// Every sender goes at the same speed, so one figure tells the progress of all:
+	// the bytes that a sender would have sent had it never stopped.
+	senders  byFinish
+	progress float64
+	updated  time.Duration
+	plan     int // numbers the forecasts of the next finish; only the last is true
+}
+
+type writer struct {
+	queue       []chunk
+	sending     bool
+	finish      float64 // the progress at which the first chunk is sent
+	index       int     // in senders
+	lastDurable time.Duration
+}
+
+type chunk struct {
+	part  *part.Part
+	size  units.Bytes
+	ready time.Duration
+	last  bool
+}
+
+// New returns a store that calls durable for each part, in the order that its
+// process sealed them.
+func New(settings scenario.Storage, processes int, seed uint64, clock Clock, durable func(*part.Part)) *Store {
+	return &Store{settings: settings, seed: seed, clock: clock, durable: durable, writers: make([]writer, processes)}
+}
+
+// Captured writes p's state.
+func (s *Store) Captured(p *part.Part) {
+	if p.StateStored > 0 {
+		s.write(chunk{part: p, size: p.StateStored, ready: p.Captured})
+	}
+}
+
+// Sealed writes the rest of p and closes it.
+func (s *Store) Sealed(p *part.Part) {
+	s.write(chunk{part: p, size: p.LogSize(), ready: p.Sealed, last: true})
+}
+
+// Abandoned cancels what is left of p's upload.
+func (s *Store) Abandoned(p *part.Part) {
+	s.cancel(&s.writers[p.Process], func(c chunk) bool { return c.part == p })
+}
+
+// StateAbandoned cancels what is left of p's state.
+func (s *Store) StateAbandoned(p *part.Part) {
+	s.cancel(&s.writers[p.Process], func(c chunk) bool { return c.part == p && !c.last })
+}
+
+func (s *Store) cancel(w *writer, unwanted func(chunk) bool) {
+	if w.sending && unwanted(w.queue[0]) {
+		s.updateProgress()
+		heap.Remove(&s.senders, w.index)
+		w.sending = false
+		s.forecast()
+	}
+	w.queue = slices.DeleteFunc(w.queue, unwanted)
+	s.proceed(w)
+}
+
+func (s *Store) write(c chunk) {
+	w := &s.writers[c.part.Process]
+	w.queue = append(w.queue, c)
+	if c.ready > s.clock.Now() {
+		s.clock.At(c.ready, func() { s.proceed(w) })
+	}
+	s.proceed(w)
+}
+
+// proceed starts on a writer's next chunk, if it is ready.
+func (s *Store) proceed(w *writer) {
+	for !w.sending && len(w.queue) > 0 && w.queue[0].ready <= s.clock.Now() {
+		if w.queue[0].size == 0 || speed(s.settings, 1) == 0 {
+			s.sent(w)
+			continue
+		}
+		s.updateProgress()
+		w.sending, w.finish = true, s.progress+float64(w.queue[0].size)
+		heap.Push(&s.senders, w)
+		s.forecast()
+	}
+}
+
+func (s *Store) sent(w *writer) {
+	c := w.queue[0]
+	w.queue, w.sending = slices.Delete(w.queue, 0, 1), false
+	if s.Watch != nil {
+		kind := trace.StateWritten
+		if c.last {
+			kind = trace.LogWritten
+		}
+		s.Watch(trace.Event{Kind: kind, At: s.clock.Now(), Process: c.part.Process, Snapshot: c.part.ID, Size: c.size})
+	}
+	if c.last {
+		w.lastDurable = max(w.lastDurable, s.clock.Now()+s.latency(c.part))
+		c.part.Durable = w.lastDurable
+		s.clock.At(w.lastDurable, func() { s.durable(c.part) })
+	}
+}
+
+func (s *Store) updateProgress() {
+	now := s.clock.Now()
+	if len(s.senders) > 0 {
+		s.progress += float64(float64(speed(s.settings, len(s.senders))) * (now - s.updated).Seconds())
+	}
+	s.updated = now
+}
+
+func (s *Store) forecast() {
+	s.plan++
+	if len(s.senders) == 0 {
+		s.progress = 0
+		return
+	}
+	plan, left := s.plan, units.Bytes(max(math.Round(s.senders[0].finish-s.progress), 0))
+	s.clock.At(s.updated+speed(s.settings, len(s.senders)).Time(left), func() {
+		if plan != s.plan {
+			return
+		}
+		s.updateProgress()
+		w := heap.Pop(&s.senders).(*writer)
+		s.forecast()
+		s.sent(w)
+		s.proceed(w)
+	})
+}
+
+// latency is keyed by process and part, so every algorithm draws the same latencies.
+func (s *Store) latency(p *part.Part) time.Duration {
+	median, tail := s.settings.Latency, s.settings.LatencyP99
+	if median == 0 || tail <= median {
+		return median
+	}
+	sigma := math.Log(float64(tail)/float64(median)) / distuv.UnitNormal.Quantile(0.99)
+	draw := rand.New(rand.NewPCG(s.seed, uint64(p.Process)<<32|uint64(p.ID))).NormFloat64()
+	return time.Duration(min(float64(median)*math.Exp(sigma*draw), math.MaxInt64/4))
+}
+
+// speed is that of each of n processes at once.
+func speed(settings scenario.Storage, n int) units.ByteRate {
+	share := settings.SharedBandwidth / units.ByteRate(n)
+	if share == 0 || settings.Bandwidth != 0 && settings.Bandwidth < share {
+		return settings.Bandwidth
+	}
+	return share
+}
+
+// ReadTime returns how long processes that start together take to read back the
+// given amounts.
+func ReadTime(settings scenario.Storage, sizes []units.Bytes) time.Duration {
+	var transfer time.Duration
+	var read units.Bytes
+	for i, size := range slices.Sorted(slices.Values(sizes)) {
+		transfer += speed(settings, len(sizes)-i).Time(size - read)
+		read = size
+	}
+	return settings.Latency + transfer
+}
+
+// byFinish is a heap of the writers that are sending.
+type byFinish []*writer
+
+func (h byFinish) Len() int           { return len(h) }
+func (h byFinish) Less(i, j int) bool { return h[i].finish < h[j].finish }
+
+func (h byFinish) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].index, h[j].index = i, j
+}
+
+func (h *byFinish) Push(x any) {
+	w := x.(*writer)
+	w.index = len(*h)
+	*h = append(*h, w)
+}
+
+func (h *byFinish) Pop() any {
+	last := len(*h) - 1
+	w := (*h)[last]
+	*h = (*h)[:last]
+	return w
+}
