@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/harness/text"
 )
 
 // BenchValue is a figure as testing.B's ReportMetric takes it.
@@ -77,5 +77,5 @@ func benchWord(s string) string {
 			return '_'
 		}
 		return r
-	}, text.Clean(s))
+	}, text.Printable(s))
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/harness/text"
 )
 
 // writeCSV writes a row for each cell, and three columns for each metric.
@@ -55,7 +55,7 @@ func WriteCSV(w io.Writer, rows [][]string) error {
 	for _, row := range rows {
 		safe = safe[:0]
 		for _, field := range row {
-			field = text.Clean(field)
+			field = text.Printable(field)
 			if strings.IndexAny(strings.TrimSpace(field), "=+-@") == 0 && !negativeNumber.MatchString(field) {
 				field = "'" + field
 			}

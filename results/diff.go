@@ -1,8 +1,9 @@
 package results
 
 import (
-	"fmt"
 	"slices"
+
+	"github.com/snapbench/snapbench/harness/text"
 )
 
 // Diff is what changed from one report to another, paired by seed.
@@ -152,12 +153,8 @@ func (c *Cell) place() string {
 }
 
 func (d *Diff) note(what string, places []string) {
-	switch len(places) {
-	case 0:
-	case 1:
-		d.Notes = append(d.Notes, fmt.Sprintf("%s: %s.", what, places[0]))
-	default:
-		d.Notes = append(d.Notes, fmt.Sprintf("%s: %s and %d more.", what, places[0], len(places)-1))
+	if len(places) > 0 {
+		d.Notes = append(d.Notes, what+": "+text.First(places, 1, ", ", " ")+".")
 	}
 }
 

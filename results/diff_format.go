@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/harness/text"
 )
 
 // Write writes the diff in any format but bench, where benchstat does the comparing.
@@ -20,7 +20,7 @@ func (d *Diff) Write(w io.Writer, f Format) error {
 	case FormatTable, FormatMarkdown:
 		return doc.Write(w, f)
 	case FormatJSON:
-		return d.writeJSON(w)
+		return writeJSON(w, d)
 	case FormatCSV:
 		return d.writeCSV(w)
 	case FormatBench:

@@ -5,7 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/harness/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 // lineWidth is where prose wraps in a terminal.
@@ -36,11 +37,11 @@ func (d Document) Write(w io.Writer, f Format) error {
 func (d Document) writeText(w io.Writer) error {
 	var blocks []string
 	if d.Title != "" {
-		blocks = append(blocks, text.Clean(d.Title)+"\n")
+		blocks = append(blocks, text.Printable(d.Title)+"\n")
 	}
 	for i, t := range d.Tables {
 		if i > 0 {
-			blocks = append(blocks, text.Clean(t.Title)+"\n")
+			blocks = append(blocks, text.Printable(t.Title)+"\n")
 		}
 		blocks = append(blocks, t.String())
 	}
@@ -51,7 +52,7 @@ func (d Document) writeText(w io.Writer) error {
 	}
 	var footer strings.Builder
 	for _, note := range append([]string{d.Legend}, d.Notes...) {
-		for _, line := range text.Wrap(note, lineWidth) {
+		for _, line := range prose.Wrap(note, lineWidth) {
 			footer.WriteString(line + "\n")
 		}
 	}
@@ -74,8 +75,8 @@ func hang(remarks []Remark) string {
 	}
 	var out strings.Builder
 	for _, r := range remarks {
-		lines := text.Wrap(r.Text, lineWidth-margin)
-		subject := text.Clean(r.Subject)
+		lines := prose.Wrap(r.Text, lineWidth-margin)
+		subject := text.Printable(r.Subject)
 		if width(subject)+2 > margin {
 			out.WriteString(subject + "\n")
 			subject = ""

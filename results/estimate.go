@@ -41,7 +41,11 @@ func (e Estimate) excludesZero() bool { return e.N > 1 && (e.Low > 0 || e.High <
 
 // MarshalJSON leaves out the interval of a single seed.
 func (e Estimate) MarshalJSON() ([]byte, error) {
-	return append(e.appendMembers([]byte{'{'}, "", ""), '}'), nil
+	out := appendNumber([]byte{'{'}, "mean", e.Mean)
+	if e.N > 1 {
+		out = appendNumber(appendNumber(out, "low", e.Low), "high", e.High)
+	}
+	return append(appendNumber(out, "n", float64(e.N)), '}'), nil
 }
 
 // UnmarshalJSON reads what MarshalJSON writes.

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/harness/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 // Format is a way to write results.
@@ -32,7 +33,7 @@ func ParseFormat(name string) (Format, error) {
 	for _, f := range formats {
 		names = append(names, string(f))
 	}
-	return "", fmt.Errorf("unknown format %q: use %s", name, text.List(names, "or"))
+	return "", fmt.Errorf("unknown format %q: use %s", name, prose.List(names, "or"))
 }
 
 // Write writes the report. The table format adds Flink's breakdown and the

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/harness/text"
 )
 
 func (d Document) writeMarkdown(w io.Writer) error {
@@ -33,7 +33,7 @@ func (d Document) writeMarkdown(w io.Writer) error {
 		blocks = append(blocks, "### Caveats\n", list)
 	}
 	if d.Command != "" {
-		blocks = append(blocks, "To reproduce:\n", "    "+text.Clean(d.Command)+"\n")
+		blocks = append(blocks, "To reproduce:\n", "    "+text.Printable(d.Command)+"\n")
 	}
 	_, err := io.WriteString(w, strings.Join(blocks, "\n"))
 	return err
@@ -44,7 +44,7 @@ func bullets(remarks []Remark) string {
 	for _, r := range remarks {
 		fmt.Fprintf(&out, "- **%s**: %s\n", escapeMarkdown(r.Subject), escapeMarkdown(strings.Join(strings.Fields(r.Text), " ")))
 		if r.Command != "" {
-			fmt.Fprintf(&out, "\n      %s\n\n", text.Clean(r.Command))
+			fmt.Fprintf(&out, "\n      %s\n\n", text.Printable(r.Command))
 		}
 	}
 	return out.String()
@@ -81,4 +81,4 @@ var markdownEscaper = strings.NewReplacer(
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
 	"<", "&lt;", ">", "&gt;", "&", "&amp;")
 
-func escapeMarkdown(s string) string { return markdownEscaper.Replace(text.Clean(s)) }
+func escapeMarkdown(s string) string { return markdownEscaper.Replace(text.Printable(s)) }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/harness/text"
 )
 
 // Table is figures laid out for people: in a terminal, in Markdown or on a page.
@@ -61,7 +61,7 @@ type column struct {
 
 func (t Table) column(i int) column {
 	c := column{right: t.NumericColumn(i)}
-	c.header[1] = text.Clean(t.Header[i])
+	c.header[1] = text.Printable(t.Header[i])
 	if cut := strings.LastIndexByte(c.header[1], ' '); cut > 0 {
 		c.header = [2]string{c.header[1][:cut], c.header[1][cut+1:]}
 	}
@@ -81,7 +81,7 @@ func (t Table) column(i int) column {
 	return c
 }
 
-func width(s string) int { return utf8.RuneCountInString(text.Clean(s)) }
+func width(s string) int { return utf8.RuneCountInString(text.Printable(s)) }
 
 func (t Table) spans(row []Field, i int) bool { return i == len(row)-1 && len(row) < len(t.Header) }
 
@@ -121,19 +121,19 @@ func (t Table) String() string {
 			for i, f := range group {
 				heading[i] = Param{t.Header[i], f.Text}
 			}
-			out.WriteString(text.Clean(heading.String()) + "\n")
+			out.WriteString(text.Printable(heading.String()) + "\n")
 		}
 		line(func(i int, c column) string {
 			switch {
 			case i >= len(row):
 				return ""
 			case t.spans(row, i):
-				return text.Clean(row[i].Text)
+				return text.Printable(row[i].Text)
 			case row[i].Spread == "":
 				// A word too long for the figures' room runs on into the intervals'.
-				return fmt.Sprintf("%-*s", c.text+c.spread, c.pad(text.Clean(row[i].Text), c.text))
+				return fmt.Sprintf("%-*s", c.text+c.spread, c.pad(text.Printable(row[i].Text), c.text))
 			}
-			return fmt.Sprintf("%s %-*s", c.pad(text.Clean(row[i].Text), c.text), c.spread-1, text.Clean(row[i].Spread))
+			return fmt.Sprintf("%s %-*s", c.pad(text.Printable(row[i].Text), c.text), c.spread-1, text.Printable(row[i].Spread))
 		})
 	}
 	return out.String()

@@ -56,14 +56,9 @@ func (v Values) clone() Values { return Values{v.present, slices.Clone(v.values)
 func (v Values) MarshalJSON() ([]byte, error) {
 	out := []byte{'{'}
 	for i := range catalog {
-		x, ok := v.at(i)
-		if !ok {
-			continue
+		if x, ok := v.at(i); ok {
+			out = appendNumber(out, catalog[i].Name, x)
 		}
-		if len(out) > 1 {
-			out = append(out, ',')
-		}
-		out = strconv.AppendFloat(appendName(out, catalog[i].Name), x, 'f', -1, 64)
 	}
 	return append(out, '}'), nil
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 // Verdict says who wins on each headline metric and what is within noise.
@@ -31,7 +31,7 @@ func (r *Report) Verdict() []Remark {
 			}
 		}
 		if sentence != "" {
-			verdict = append(verdict, Remark{Subject: text.Capital(m.Label), Text: sentence})
+			verdict = append(verdict, Remark{Subject: prose.Capital(m.Label), Text: sentence})
 		}
 	}
 	switch {
@@ -67,7 +67,7 @@ func (k Ranking) sentence(m Metric) string {
 	if worst := m.Unit.Format(last.Mean); worst != value {
 		span += " to " + worst
 	}
-	leaders := text.List(titles(k.Leaders), "and")
+	leaders := prose.List(titles(k.Leaders), "and")
 	switch {
 	case len(k.Rest) == 0 && figure.N == 1 && span != value:
 		return fmt.Sprintf("from %s (%s) to %s (%s).", value, best.Title(), m.Unit.Format(last.Mean), k.Leaders[len(k.Leaders)-1].Title())

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/harness/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 // mostListed bounds the points, values and outcomes that one sentence names.
@@ -64,7 +65,7 @@ func (k Ranking) outcome() string {
 	case len(names) == 1:
 		return names[0] + " wins"
 	default:
-		return text.List(names, "and") + " lead"
+		return prose.List(names, "and") + " lead"
 	}
 }
 
@@ -106,12 +107,12 @@ func where(some, all []Params) string {
 		before := len(picked)
 		picked = slices.DeleteFunc(picked, func(p Params) bool { return !chosen[p.Get(param.Key)] })
 		if len(picked) < before {
-			conditions = append(conditions, param.Key+" is "+text.List(values, "or"))
+			conditions = append(conditions, param.Key+" is "+prose.List(values, "or"))
 			brief = brief && len(values) <= 2*mostListed
 		}
 	}
 	if brief && len(picked) == len(some) {
-		return "where " + text.List(conditions, "and")
+		return "where " + prose.List(conditions, "and")
 	}
 	return fmt.Sprintf("at %d of %d points, such as %s", len(some), len(all), some[0])
 }

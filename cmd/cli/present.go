@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/results"
 )
 
@@ -33,16 +33,9 @@ func (f *flags) present(ctx context.Context, r *results.Report, dir string) erro
 func (f *flags) sayNotes(notes []string) {
 	if format := results.Format(f.format); format == results.FormatCSV || format == results.FormatBench {
 		for _, note := range notes {
-			f.say("note: %s", strings.Map(printableOrSpace, note))
+			f.say("note: %s", text.Printable(strings.Join(strings.Fields(note), " ")))
 		}
 	}
-}
-
-func printableOrSpace(r rune) rune {
-	if unicode.IsPrint(r) {
-		return r
-	}
-	return ' '
 }
 
 // faults returns an error that says how to repeat each algorithm's first fault of

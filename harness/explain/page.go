@@ -5,24 +5,15 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"github.com/snapbench/snapbench/harness/text"
 )
 
 // page collects text, with tables whose cells are divided by tabs.
 type page struct{ bytes.Buffer }
 
-// printable keeps a user's names from steering the terminal or breaking a table.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, s)
-}
-
 func (p *page) line(format string, args ...any) {
-	fmt.Fprintln(p, printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(p, text.Printable(fmt.Sprintf(format, args...)))
 }
 
 func (p *page) heading(format string, args ...any) {
@@ -35,7 +26,7 @@ func (p *page) table(rows [][]string) {
 	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
-			row[i] = printable(row[i])
+			row[i] = text.Printable(row[i])
 		}
 		fmt.Fprintln(w, "  "+strings.Join(row, "\t"))
 	}

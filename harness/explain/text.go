@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/results"
 )
 
@@ -81,7 +82,7 @@ func (x *Explanation) writePath(p *page) {
 	for _, i := range append(shown, len(x.Path)) {
 		if next < i {
 			took := x.Path[i-1].Start + x.Path[i-1].Duration - x.Path[next].Start
-			rows = append(rows, []string{"…", seconds(x.Path[next].Start), seconds(took), x.share(took), count(i-next, "short step")})
+			rows = append(rows, []string{"…", seconds(x.Path[next].Start), seconds(took), x.share(took), text.Plural(i-next, "short step")})
 		}
 		if next = i + 1; i < len(x.Path) {
 			step := x.Path[i]

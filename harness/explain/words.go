@@ -5,19 +5,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/results"
 )
 
 func seconds(d time.Duration) string { return results.Seconds.Format(d.Seconds()) }
 func size(b units.Bytes) string      { return results.Bytes.Format(float64(b)) }
-
-func count[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
 
 func (x *Explanation) title() string {
 	return fmt.Sprintf("%s, seed %d, snapshot %d", x.Algorithm, x.Seed, x.Snapshot)
@@ -37,7 +31,7 @@ func (x *Explanation) verdict() []string {
 	}
 	lines := []string{line + "."}
 	if c := x.checkpoints; c != nil && x.Outcome != results.Completed {
-		lines = append(lines, fmt.Sprintf("Of the run's %s, %d could belong to no consistent cut.", count(c.Taken, "checkpoint"), c.Useless))
+		lines = append(lines, fmt.Sprintf("Of the run's %s, %d could belong to no consistent cut.", text.Plural(c.Taken, "checkpoint"), c.Useless))
 	}
 	if x.Violation != "" {
 		lines = append(lines, fmt.Sprintf("It is inconsistent: %s.", x.Violation))
@@ -54,7 +48,7 @@ func (x *Explanation) verdict() []string {
 
 func (t *Totals) words() string {
 	return fmt.Sprintf("%s of process state, %s of channel state (%s) and %s of logs",
-		size(t.StateBytes), size(t.ChannelBytes), count(t.ChannelMessages, "message"), size(t.LogBytes))
+		size(t.StateBytes), size(t.ChannelBytes), text.Plural(t.ChannelMessages, "message"), size(t.LogBytes))
 }
 
 // words tells a step as a sentence.

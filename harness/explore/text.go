@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/results"
 )
 
@@ -16,20 +17,20 @@ var numbers = message.NewPrinter(language.English)
 
 // String gives the bounds, a table of the results, and each counterexample.
 func (r *Report) String() string {
-	var text strings.Builder
+	var out strings.Builder
 	bounds := results.Table{Header: []string{"system", "bounds"}}
 	for _, s := range r.Systems {
 		bounds.Rows = append(bounds.Rows, []results.Field{{Text: s.Name}, {Text: s.Bounds}})
 	}
-	fmt.Fprintf(&text, "Every reachable state of these systems, up to %s each, with 1 snapshot unless stated:\n\n%v\n", count(r.Budget, "state"), bounds)
-	fmt.Fprintf(&text, "Then random schedules of %d to %d processes, %d sends and %d snapshots, with those features mixed.\n\n%v",
+	fmt.Fprintf(&out, "Every reachable state of these systems, up to %s each, with 1 snapshot unless stated:\n\n%v\n", count(r.Budget, "state"), bounds)
+	fmt.Fprintf(&out, "Then random schedules of %d to %d processes, %d sends and %d snapshots, with those features mixed.\n\n%v",
 		fewestProcesses, mostProcesses, randomSends, randomSnapshots, r.table())
 	for _, result := range r.Results {
 		if result.Status != results.OK || result.Guarantee == algorithms.NoGuarantee.String() {
-			fmt.Fprintf(&text, "\n%v", result)
+			fmt.Fprintf(&out, "\n%v", result)
 		}
 	}
-	return text.String()
+	return out.String()
 }
 
 func (r *Report) table() results.Table {
@@ -80,33 +81,32 @@ func (r Result) String() string {
 }
 
 func (c *Counterexample) describe() string {
-	var text strings.Builder
+	var out strings.Builder
 	switch steps := count(c.Steps, "step"); {
 	case c.Shortest:
-		fmt.Fprintf(&text, "A shortest counterexample in the system %q has %s:\n\n", c.System, steps)
+		fmt.Fprintf(&out, "A shortest counterexample in the system %q has %s:\n\n", c.System, steps)
 	case c.System != "":
-		fmt.Fprintf(&text, "A counterexample in the system %q has %s:\n\n", c.System, steps)
+		fmt.Fprintf(&out, "A counterexample in the system %q has %s:\n\n", c.System, steps)
 	default:
-		fmt.Fprintf(&text, "The random schedule of seed %d, cut down to %s:\n\n", c.Seed, steps)
+		fmt.Fprintf(&out, "The random schedule of seed %d, cut down to %s:\n\n", c.Seed, steps)
 	}
 	for line := range strings.Lines(c.Script) {
 		if line != "\n" {
-			text.WriteString("  ")
+			out.WriteString("  ")
 		}
-		text.WriteString(line)
+		out.WriteString(line)
 	}
 	if c.Command != "" {
-		fmt.Fprintf(&text, "\nReplay:  %s\n", c.Command)
+		fmt.Fprintf(&out, "\nReplay:  %s\n", c.Command)
 	}
 	if c.Diagram != "" {
-		fmt.Fprintf(&text, "Diagram: %s\n", c.Diagram)
+		fmt.Fprintf(&out, "Diagram: %s\n", c.Diagram)
 	}
-	return text.String()
+	return out.String()
 }
 
+// count is [text.Plural] with commas in the number, as in "300,000 states".
 func count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return numbers.Sprintf("%d %s", n, thing)
+	_, things, _ := strings.Cut(text.Plural(n, thing), " ")
+	return numbers.Sprintf("%d %s", n, things)
 }

@@ -1,5 +1,4 @@
-// Package suggest finds what a misspelt name was meant to be. It imports
-// nothing else of snapbench, so every package can use it.
+// Package suggest finds what a misspelt name was meant to be.
 package suggest
 
 import (
@@ -8,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/snapbench/snapbench/harness/text"
 )
 
 // Closest returns the known name that word most resembles, ignoring letter
@@ -30,13 +31,10 @@ func Hint(word string, known []string) string {
 		return fmt.Sprintf("did you mean %q?", name)
 	}
 	const mostListed = 20
-	switch {
-	case len(known) == 0:
+	if len(known) == 0 {
 		return "there is none to choose from"
-	case len(known) > mostListed:
-		return fmt.Sprintf("choose from %s and %d more", strings.Join(known[:mostListed], ", "), len(known)-mostListed)
 	}
-	return "choose from " + strings.Join(known, ", ")
+	return "choose from " + text.First(known, mostListed, ", ", " ")
 }
 
 // distance counts the edits between word and name. They are near if a slip of

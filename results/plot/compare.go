@@ -10,7 +10,7 @@ import (
 	gonum "gonum.org/v1/plot"
 
 	"github.com/snapbench/snapbench/results"
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 // comparison draws a report of one point.
@@ -84,7 +84,7 @@ func (r comparison) ifMeasured(cells []*results.Cell, name string) []Figure {
 	if len(b.ends(cells)) == 0 {
 		return nil
 	}
-	f := r.heading(fileName(b.metric), text.Capital(b.metric.Label), b.metric.Meaning)
+	f := r.heading(fileName(b.metric), prose.Capital(b.metric.Label), b.metric.Meaning)
 	return barFigure(f, cells, "time", 1, b)
 }
 

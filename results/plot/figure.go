@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/snapbench/snapbench/results"
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 // Figure is a picture that can be rendered in any format.
@@ -60,7 +60,7 @@ type layout struct {
 }
 
 func (f Figure) layOut() layout {
-	return layout{f, text.Wrap(f.Caption, captionChars), wrapLegend(f.legend, figureWidth-2*margin), f.panels()}
+	return layout{f, prose.Wrap(f.Caption, captionChars), wrapLegend(f.legend, figureWidth-2*margin), f.panels()}
 }
 
 func (l layout) headHeight() vg.Length {
@@ -74,7 +74,7 @@ func (l layout) height() vg.Length {
 func (l layout) draw(c draw.Canvas) {
 	fill(c, white, c.Min, c.Max)
 	at := vg.Point{X: margin, Y: c.Max.Y - margin - titleHeight/3}
-	c.FillText(lettering(12, ink), at, text.Shorten(l.Title, titleChars))
+	c.FillText(lettering(12, ink), at, prose.Shorten(l.Title, titleChars))
 	at.Y -= titleHeight - 3
 	for _, line := range l.caption {
 		c.FillText(lettering(8, muted), at, line)

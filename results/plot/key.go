@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/snapbench/snapbench/harness/units"
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 // key is a varied scenario key, laid along an axis.
@@ -127,16 +127,16 @@ func differingWords(values []string) []string {
 
 // scale labels as many of the values as fit in width.
 func (k key) scale(width vg.Length) scale {
-	s := scale{label: text.Shorten(k.name, 2*nameChars), to: 1, nominal: !k.numeric}
+	s := scale{label: prose.Shorten(k.name, 2*nameChars), to: 1, nominal: !k.numeric}
 	if k.log {
 		s.label += " (log scale)"
 	}
 	free := vg.Length(math.Inf(-1))
 	for i, word := range differingWords(k.values) {
 		if !k.numeric { // Names cannot be guessed from their neighbours, so shorten before skipping.
-			word = text.Shorten(k.values[i], max(6, int(width)/5/len(k.values)))
+			word = prose.Shorten(k.values[i], max(6, int(width)/5/len(k.values)))
 		}
-		label := text.Shorten(word, nameChars)
+		label := prose.Shorten(word, nameChars)
 		centre, half := width*vg.Length(k.positions[i]), lettering(8.5, ink).Width(label)/2+2
 		if centre-half >= free {
 			s.ticks = append(s.ticks, gonum.Tick{Value: k.positions[i], Label: label})

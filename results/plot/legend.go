@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 // legendEntry is a label and its symbol, which is drawn about a point. The legend
@@ -19,7 +19,7 @@ type legendEntry struct {
 const symbolWidth vg.Length = 20
 
 func (l look) entry(label string, line, marker, hollow bool) legendEntry {
-	return legendEntry{text.Shorten(label, 2*nameChars), func(c draw.Canvas, at vg.Point) {
+	return legendEntry{prose.Shorten(label, 2*nameChars), func(c draw.Canvas, at vg.Point) {
 		if line {
 			c.StrokeLine2(l.line(), at.X-symbolWidth/2, at.Y, at.X+symbolWidth/2, at.Y)
 		}

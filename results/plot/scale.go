@@ -8,8 +8,9 @@ import (
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/results"
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 // scale maps values to positions along an axis. gonum's own logarithmic axis
@@ -52,7 +53,7 @@ func newScale(axis Axis, values []results.Estimate, steps int) scale {
 	default: // An interval may reach below zero, but a size or a time cannot.
 		s = linearScale(axis.Unit, 0, highest, steps)
 	}
-	s.label = text.Clean(axis.Label)
+	s.label = text.Printable(axis.Label)
 	if s.log && s.label != "" {
 		s.label += " (log scale)"
 	}
@@ -137,7 +138,7 @@ func tickLabel(unit results.Unit, v float64) string {
 func rowScale(names []string) scale {
 	s := scale{from: 0.5 - float64(len(names)), to: 0.5, nominal: true}
 	for i, name := range names {
-		s.ticks = append(s.ticks, gonum.Tick{Value: float64(-i), Label: text.Shorten(name, nameChars)})
+		s.ticks = append(s.ticks, gonum.Tick{Value: float64(-i), Label: prose.Shorten(name, nameChars)})
 	}
 	return s
 }

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/snapbench/snapbench/results"
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 // mostFacets is how many panels a figure can hold and still be read.
@@ -137,7 +137,7 @@ func (s *sweep) against(m results.Metric) []Figure {
 		}
 		return pointOf(x, c, m)
 	})
-	f := s.heading("sweep-"+fileName(m), text.Capital(m.Label)+" against "+s.key.name, m.Meaning+intervalNote(s.Report, marks))
+	f := s.heading("sweep-"+fileName(m), prose.Capital(m.Label)+" against "+s.key.name, m.Meaning+intervalNote(s.Report, marks))
 	return s.faceted(f, s.key.scale(s.panelWidth()), Axis{Label: m.Label, Unit: m.Unit}, facets)
 }
 
@@ -208,7 +208,7 @@ func (s *sweep) facetTitle(facet results.Params) string {
 		if lines[i] = p.Key + " = " + p.Value; len(lines[i]) > room { // The value matters more than the key's path.
 			lines[i] = p.Key[strings.LastIndexByte(p.Key, '.')+1:] + " = " + p.Value
 		}
-		lines[i] = text.Shorten(lines[i], room)
+		lines[i] = prose.Shorten(lines[i], room)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/snapbench/snapbench/results"
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 const (
@@ -96,7 +96,7 @@ func throughputLine(bins []results.Bin) (line Series) {
 func drawTimeline(a area, c *results.Cell, line Series, top float64, at func(seconds, rate float64) vg.Point) {
 	l, corner := lookOf(c.Algorithm), at(0, top).Add(vg.Point{X: 4, Y: 6.5})
 	l.mark(a.Canvas, corner, markerRadius, false)
-	name, style := text.Shorten(c.Algorithm, nameChars), lettering(8.5, ink)
+	name, style := prose.Shorten(c.Algorithm, nameChars), lettering(8.5, ink)
 	a.FillText(style, corner.Add(vg.Point{X: 7}), name)
 	if c.Status != results.OK {
 		a.FillText(lettering(8.5, statusColour(c)), corner.Add(vg.Point{X: 13 + style.Width(name)}), string(c.Status))

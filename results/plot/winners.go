@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/snapbench/snapbench/results"
-	"github.com/snapbench/snapbench/results/internal/text"
+	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 const tileRow vg.Length = 20
@@ -43,7 +43,7 @@ func (s *sweep) winners() []Figure {
 		for _, p := range s.facets[0] {
 			keys = append(keys, p.Key)
 		}
-		caption += " Rows are " + text.List(keys, "and") + "."
+		caption += " Rows are " + prose.List(keys, "and") + "."
 	}
 	f := s.heading("sweep-winners", "Who wins where", caption)
 	f.legend, f.panelHeight = s.winnersLegend(slices.Concat(maps...)), tileRow*vg.Length(len(maps[0]))+56

@@ -6,8 +6,8 @@ import (
 	"html/template"
 	"strings"
 
+	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/results"
-	"github.com/snapbench/snapbench/results/internal/text"
 )
 
 // mostRows keeps the page of a large sweep small enough for a browser.
@@ -68,4 +68,4 @@ func newGrid(t results.Table) grid {
 	return g
 }
 
-func escape(s string) string { return html.EscapeString(text.Clean(s)) }
+func escape(s string) string { return html.EscapeString(text.Printable(s)) }

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/results"
-	"github.com/snapbench/snapbench/results/internal/text"
 	"github.com/snapbench/snapbench/results/plot"
 )
 
@@ -57,7 +57,7 @@ var (
 )
 
 var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-	"clean":      text.Clean,
+	"clean":      text.Printable,
 	"cleanLines": cleanLines,
 	"image":      image,
 	"grid":       newGrid,
@@ -95,7 +95,7 @@ func policy() string {
 func cleanLines(s string) string {
 	lines := strings.Split(strings.TrimRight(s, "\n"), "\n")
 	for i, line := range lines {
-		lines[i] = text.Clean(line)
+		lines[i] = text.Printable(line)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"runtime"
 	"sync"
 
@@ -82,6 +83,13 @@ func (rs Records) addLines(lines [][]byte) {
 			rs.add(r)
 		}
 	}
+}
+
+// decodeRecord returns false for a line that is not a whole record.
+func decodeRecord(line []byte) (r Record, ok bool) {
+	line, ok = verified(line)
+	ok = ok && json.Unmarshal(line, &r) == nil
+	return r, ok && (r.Run != nil || r.Refused != "")
 }
 
 // add keeps the first record of a run, unless another brings the detail it lacks.
