@@ -39,6 +39,12 @@ type flinkCase struct {
 
 func (c flinkCase) relativeError() float64 { return c.predicted/c.measured - 1 }
 
+// accepts also demands a factor of two, since at half load the tolerance is a
+// fixed amount, which can exceed the measurement itself.
+func (c flinkCase) accepts(predicted float64) bool {
+	return math.Abs(predicted-c.measured) <= c.tolerance && predicted >= c.measured/2 && predicted <= 2*c.measured
+}
+
 func predictFlink(t *testing.T, path string) flinkCase {
 	type spread struct{ Median float64 }
 	var file struct {
@@ -92,7 +98,10 @@ func TestPredictionsMatchRealFlink(t *testing.T) {
 	var errors stats.Float64Data
 	for _, path := range paths {
 		c := predictFlink(t, path)
-		assert.InDelta(t, c.measured, c.predicted, c.tolerance, c.name)
+		assert.True(t, c.accepts(c.predicted), "%s: predicted %g, measured %g", c.name, c.predicted, c.measured)
+		for _, factor := range []float64{0, 0.4, 2.05, 10} {
+			assert.False(t, c.accepts(factor*c.measured), "%s would pass with %g times the measurement", c.name, factor)
+		}
 		assert.InDelta(t, 0, c.throughputError, 0.03, "throughput of %s", c.name)
 		if cases = append(cases, c); c.saturated {
 			errors = append(errors, math.Abs(c.relativeError()))
