@@ -19,7 +19,7 @@ import (
 	"github.com/snapbench/snapbench/cmd/cli"
 )
 
-var update = flag.Bool("update", false, "rewrite the output shown in README.md")
+var update = flag.Bool("update", false, "rewrite docs/commands.md and the output shown in README.md")
 
 const (
 	repository = "../.."
