@@ -88,10 +88,10 @@ func (c curve) at(interval float64) results.Estimate {
 }
 
 // steadyCosts guards against the noise in a cost, which is a small difference of
-// throughputs and is the noisier the fewer snapshots a run holds. A cost that agrees
-// with a sharper one at a shorter interval gives way to it. One that cannot be told
-// from zero counts as the most that it may be, because too short an interval costs
-// far more than too long a one.
+// throughputs and is the noisier the fewer snapshots a run holds. A cost is replaced
+// by that of a shorter interval if they agree and the other is more precise. One that
+// cannot be told from zero counts as the most that it may be, because too short an
+// interval costs far more than too long a one.
 func steadyCosts(probes []Probe) []results.Estimate {
 	costs := make([]results.Estimate, len(probes))
 	for i, p := range probes {
