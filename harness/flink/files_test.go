@@ -48,6 +48,7 @@ func TestEveryFormOfConfigurationReadsAlike(t *testing.T) {
 		"typed":        strings.NewReplacer("120000", "1.2e5", "30 s", "0.5min", "1mb", "1_024 KiB").Replace(flatConfig),
 		"leading zero": strings.Replace(mixedConfig, `"30000"`, "030000", 1),
 		"merged":       "x: &x {interval: 1s, unaligned.enabled: true}\n" + strings.Replace(mixedConfig, "unaligned: {enabled: true}", "<<: *x", 1),
+		"empty item":   "jars:\n-\n" + mixedConfig,
 		"helm":         "%YAML 1.2\n---\n# Source: a\n---\n---\n" + mixedConfig,
 		"pasted":       "```yaml\n" + mixedConfig + "```\n",
 		"windows":      "\ufeff" + strings.ReplaceAll(flatConfig, "\n", "\r\n"),
@@ -85,7 +86,7 @@ func TestAliasesInListsAndMergesAreNotExpanded(t *testing.T) {
 		for i := range 20 {
 			text += fmt.Sprintf("x%d: &a%[1]d %s\n", i+1, fmt.Sprintf(form, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9)+"*a0"))
 		}
-		r := mustImport(t, barePlan, text+"y: !!str *a20\nexecution.checkpointing: *a0")
+		r := mustImport(t, barePlan, text+"y: *a20\nexecution.checkpointing: *a0")
 		assert.Equal(t, 7*time.Second, r.Scenario.Snapshot.Interval)
 	}
 }
@@ -131,7 +132,6 @@ func TestBadFiles(t *testing.T) {
 		`interval: "soon" is not a time`:  "execution.checkpointing.interval: soon",
 		`"1,000" has a comma`:             "execution.checkpointing.interval: 1,000",
 		`"1.000" has a point and no unit`: "execution:\n  checkpointing.interval: 1.000",
-		"line 2: this item":               "jars:\n-\nexecution.checkpointing.interval: 1s",
 		"line 2: the alias has no anchor": "rest:\n  port: *hunter2",
 		"limit of 1000000 values":         `{"nodes": [` + strings.Repeat("{},", 1_000_000) + "{}]}",
 		`"9999999999999d" is not a time`:  "execution.checkpointing.interval: 9999999999999d",
@@ -141,8 +141,8 @@ func TestBadFiles(t *testing.T) {
 		"line 2: not valid YAML":          "state.backend: rocksdb\ns3.secret-key:hunter2\nrest.port: 1",
 		"a space after the colon":         "execution.checkpointing.interval=10s",
 		"2 of its documents":              "rest.port: 1\n---\nrest.port: 2",
-		"limited to 20000 keys":           bomb,
-		"words and signs":                 "rest.port: 1\nx:\n  " + strings.Repeat("[", 50_000),
+		"limit of 20000 values":           bomb,
+		"nested deeper":                   "rest.port: 1\nx:\n  " + strings.Repeat("[", 50_000),
 		"truncated after 40 bytes":        barePlan[:40],
 		"not valid JSON at line 2":        "{\n'nodes': []}",
 		"HTML page":                       "<!DOCTYPE html><title>Sign in</title>",

@@ -23,7 +23,7 @@ func decode(n *node, v reflect.Value, f field, key string) error {
 		return decodeList(n, v, f, key)
 	}
 	if name, value, ok := strings.Cut(n.text, ":"); ok && !strings.HasPrefix(value, " ") {
-		return n.at.errorf(key, "found %s where keys belong; put a space after the colon of %q", n.describe(), printable(name))
+		return n.at.errorf(key, "found %s where keys belong; put a space after the colon of %q", n.describe(), shorten(name))
 	}
 	if n.shape != mapping && n.shape != blank {
 		return n.at.errorf(key, "expected keys, as in {%s: ...}, but found %s", sampleKey(t), n.describe())
@@ -46,7 +46,7 @@ func sampleKey(t reflect.Type) string {
 
 func (n *node) describe() string {
 	if n.shape == scalar {
-		return fmt.Sprintf("%q", printable(n.text))
+		return fmt.Sprintf("%q", shorten(n.text))
 	}
 	return n.shape.String()
 }
@@ -83,7 +83,7 @@ func (n *node) readFile(key string) error {
 	}
 	data, err := readFile(path)
 	if err != nil {
-		return n.at.errorf(key, "cannot read %s: %v", printable(path), err)
+		return n.at.errorf(key, "cannot read %s: %v", shorten(path), err)
 	}
 	text, err := decodeText(data, path, maxNamedFileSize)
 	n.text, n.textFile = strings.TrimSuffix(text, "\n")+"\n", path

@@ -5,8 +5,9 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/snapbench/snapbench/harness/internal/yamldoc"
 )
 
 // YAML returns the scenario with every default filled in and every file that
@@ -110,7 +111,7 @@ func (n *node) inline() string {
 		return n.text
 	}
 	if n.shape == scalar {
-		return quote(n.text)
+		return yamldoc.Quote(n.text)
 	}
 	items := make([]string, len(n.children))
 	for i, c := range n.children {
@@ -124,23 +125,11 @@ func (n *node) inline() string {
 	return "{" + strings.Join(items, ", ") + "}"
 }
 
-var (
-	plainText = regexp.MustCompile(`^\pL([\pL\pN_./%-]| [\pL\pN])*$`)
-	yamlWord  = regexp.MustCompile(`^(?i:null|true|false|yes|no|on|off|y|n)$`)
-	index     = regexp.MustCompile(`^(0|[1-9]\d*)$`)
-)
-
-// quote leaves bare only what every YAML reader takes for the same text.
-func quote(text string) string {
-	if plainText.MatchString(text) && !yamlWord.MatchString(text) {
-		return text
-	}
-	return strconv.Quote(text)
-}
+var index = regexp.MustCompile(`^(0|[1-9]\d*)$`)
 
 func quoteKey(key string) string {
 	if index.MatchString(key) {
 		return key
 	}
-	return quote(key)
+	return yamldoc.Quote(key)
 }

@@ -3,7 +3,8 @@ package scenario
 import (
 	"fmt"
 	"strings"
-	"unicode"
+
+	"github.com/snapbench/snapbench/harness/text"
 )
 
 // Error is a fault in a scenario, and where it is.
@@ -20,7 +21,7 @@ func (e *Error) Error() string {
 	var parts []string
 	switch {
 	case e.Set != "":
-		parts = append(parts, "--set "+printable(e.Set))
+		parts = append(parts, "--set "+shorten(e.Set))
 	case e.Line > 0 && e.Column > 0:
 		parts = append(parts, fmt.Sprintf("%s:%d:%d", e.File, e.Line, e.Column))
 	case e.Line > 0:
@@ -29,21 +30,18 @@ func (e *Error) Error() string {
 		parts = append(parts, e.File)
 	}
 	if e.Key != "" && !strings.HasPrefix(e.Set, e.Key+"=") {
-		parts = append(parts, printable(e.Key))
+		parts = append(parts, shorten(e.Key))
 	}
-	return strings.Join(append(parts, e.Cause), ": ")
+	return text.Printable(strings.Join(append(parts, e.Cause), ": "))
 }
 
-// printable keeps a user's text short and on one line.
-func printable(text string) string {
+// shorten keeps a user's words from swamping a message.
+func shorten(words string) string {
 	const longest = 120
-	if len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "..."
+	if len(words) > longest {
+		return strings.ToValidUTF8(words[:longest], "") + "..."
 	}
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return fmt.Sprintf("%q", text)
-	}
-	return text
+	return words
 }
 
 // position is where a key or value was written. It is zero for one set in Go.
@@ -54,8 +52,17 @@ type position struct {
 	dir          string // what a path written here is relative to
 }
 
+// moved is another place in the same file. An override has no lines.
+func (p position) moved(line, column int) position {
+	if p.set == "" {
+		p.line, p.column = line, column
+	}
+	return p
+}
+
 func (p position) errorf(key, format string, args ...any) error {
-	return &Error{File: p.file, Line: p.line, Column: p.column, Set: p.set, Key: key, Cause: fmt.Sprintf(format, args...)}
+	cause := text.Printable(fmt.Sprintf(format, args...))
+	return &Error{File: p.file, Line: p.line, Column: p.column, Set: p.set, Key: key, Cause: cause}
 }
 
 // Fault returns an [*Error] placed where the dotted key was given, or else its
@@ -64,7 +71,7 @@ func (p position) errorf(key, format string, args ...any) error {
 func (s *Scenario) Fault(key, cause string) error {
 	at, n := s.origin.given.locate(key)
 	if n != nil && n.textFile != "" {
-		cause = "in " + printable(n.textFile) + ": " + cause
+		cause = "in " + shorten(n.textFile) + ": " + cause
 	}
 	return at.errorf(key, "%s", cause)
 }

@@ -12,8 +12,7 @@ const (
 	// A file that a key names must fit into the resolved scenario, escapes and all.
 	maxNamedFileSize units.Bytes = 500_000
 
-	maxTokens     = 50_000
-	maxKeys       = 5_000
+	maxKeys       = 5_000 // of one mapping
 	maxListLength = 10_000
 	maxKeyLength  = 200
 	maxDepth      = 32

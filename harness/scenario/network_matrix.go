@@ -43,10 +43,10 @@ func foldRegion(name string) string {
 
 func (m *matrix) add(region string) error {
 	if region == "" || strings.ContainsFunc(region, unicode.IsControl) {
-		return fmt.Errorf("%q is not the name of a region", printable(region))
+		return fmt.Errorf("%q is not the name of a region", shorten(region))
 	}
 	if _, twice := m.index[foldRegion(region)]; twice {
-		return fmt.Errorf("region %q is named twice; keep one", printable(region))
+		return fmt.Errorf("region %q is named twice; keep one", shorten(region))
 	}
 	m.index[foldRegion(region)] = len(m.regions)
 	m.regions, m.times = append(m.regions, region), append(m.times, nil)
@@ -61,7 +61,7 @@ func (m *matrix) lookUp(region string) (int, bool) {
 func (m *matrix) find(region string) (int, error) {
 	i, ok := m.lookUp(region)
 	if !ok {
-		return 0, fmt.Errorf("unknown region %q; %s", printable(region), suggest.Hint(region, m.regions))
+		return 0, fmt.Errorf("unknown region %q; %s", shorten(region), suggest.Hint(region, m.regions))
 	}
 	return i, nil
 }

@@ -66,7 +66,7 @@ func (m *matrix) readObject(from int, object json.RawMessage) error {
 	origin := m.regions[from]
 	entries, ok := membersOf(object)
 	if !ok {
-		return fmt.Errorf("%q does not hold an object; %s", printable(origin), jsonShape)
+		return fmt.Errorf("%q does not hold an object; %s", shorten(origin), jsonShape)
 	}
 	m.startRow(from)
 	given := make([]bool, len(m.regions))

@@ -20,7 +20,7 @@ func usePoints(rows []csvRow, separator rune) error {
 				continue
 			}
 			if unsure == nil {
-				unsure = row.errorf("the comma in %q could mark decimals or thousands; write every entry with a decimal point and no other mark", printable(cell))
+				unsure = row.errorf("the comma in %q could mark decimals or thousands; write every entry with a decimal point and no other mark", shorten(cell))
 			}
 			sure = sure || !maybeThousands.MatchString(cell)
 			row.cells[i] = strings.Replace(cell, ",", ".", 1)
@@ -45,7 +45,7 @@ func refuseThousandsPoints(rows []csvRow, separator rune) error {
 			case !maybeThousands.MatchString(cell):
 				return nil
 			case unsure == nil:
-				unsure = row.errorf("the point in %q could mark decimals or thousands; leave it out for thousands, or write decimals with a comma", printable(cell))
+				unsure = row.errorf("the point in %q could mark decimals or thousands; leave it out for thousands, or write decimals with a comma", shorten(cell))
 			}
 		}
 	}

@@ -79,9 +79,9 @@ func (l *Layout) stage(name string) (selector, error) {
 		return func(s site) bool { return s.role.Stage == l.stages[i] }, nil
 	}
 	if near, ok := suggest.Closest(name, l.stages); ok {
-		return nil, fmt.Errorf("unknown stage %q; did you mean %q?", printable(name), near)
+		return nil, fmt.Errorf("unknown stage %q; did you mean %q?", shorten(name), near)
 	}
-	return nil, fmt.Errorf("unknown stage %q; the stages are %s; write %s", printable(name), printable(strings.Join(l.stages, ", ")), selectorForms)
+	return nil, fmt.Errorf("unknown stage %q; the stages are %s; write %s", shorten(name), shorten(strings.Join(l.stages, ", ")), selectorForms)
 }
 
 func (l *Layout) region(name string) (selector, error) {

@@ -18,10 +18,10 @@ func override(root *node, set string) error {
 	key, text, ok := strings.Cut(set, "=")
 	key, text = strings.TrimSpace(key), strings.TrimSpace(text)
 	if !ok || key == "" {
-		return at.errorf("", "expected KEY=VALUE, as in snapshot.interval=2s, but found %q", printable(set))
+		return at.errorf("", "expected KEY=VALUE, as in snapshot.interval=2s, but found %q", shorten(set))
 	}
 	if text == "" {
-		return at.errorf(key, "the value is missing; to leave the key out, write %s=null", printable(key))
+		return at.errorf(key, "the value is missing; to leave the key out, write %s=null", shorten(key))
 	}
 	value, err := readYAML(text, at)
 	if err != nil {
@@ -48,7 +48,7 @@ func reach(n *node, t reflect.Type, done, rest string, at position) (*node, erro
 	t = pointee(t)
 	name, after, _ := strings.Cut(rest, ".")
 	if _, isScalar := codecOf(t); isScalar {
-		return nil, at.errorf(done, "takes a single value, and has no key %q", printable(name))
+		return nil, at.errorf(done, "takes a single value, and has no key %q", shorten(name))
 	}
 	if t.Kind() == reflect.Slice {
 		item, after := n.step(rest)
@@ -57,7 +57,7 @@ func reach(n *node, t reflect.Type, done, rest string, at position) (*node, erro
 			for i := range n.children {
 				labels = append(labels, n.label(i))
 			}
-			return nil, at.errorf(done, "has no item %q; %s", printable(name), suggest.Hint(name, labels))
+			return nil, at.errorf(done, "has no item %q; %s", shorten(name), suggest.Hint(name, labels))
 		}
 		return reach(item, t.Elem(), dotted(done, n.label(slices.Index(n.children, item))), after, at)
 	}

@@ -43,7 +43,7 @@ func FindPreset(name string) (Preset, error) {
 			return p, nil
 		}
 	}
-	return Preset{}, position{}.errorf("", "unknown preset %q; %s", printable(name), suggest.Hint(name, presetNames()))
+	return Preset{}, position{}.errorf("", "unknown preset %q; %s", shorten(name), suggest.Hint(name, presetNames()))
 }
 
 func presetNames() []string {

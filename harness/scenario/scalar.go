@@ -99,7 +99,7 @@ func parseSwitch(text string) (bool, error) {
 	case "false", "no", "off":
 		return false, nil
 	}
-	return false, fmt.Errorf("%q is neither true nor false", printable(text))
+	return false, fmt.Errorf("%q is neither true nor false", shorten(text))
 }
 
 // parse reads one value of type t, and holds it to the field's tags.
@@ -107,7 +107,7 @@ func (f field) parse(t reflect.Type, text string) (reflect.Value, error) {
 	if choices := f.choices(); len(choices) > 0 {
 		i := slices.IndexFunc(choices, func(c string) bool { return foldKey(c) == foldKey(text) })
 		if i < 0 {
-			return reflect.Value{}, fmt.Errorf("unknown value %q; %s", printable(text), suggest.Hint(text, choices))
+			return reflect.Value{}, fmt.Errorf("unknown value %q; %s", shorten(text), suggest.Hint(text, choices))
 		}
 		text = choices[i]
 	}

@@ -23,7 +23,7 @@ func (s *Scenario) check(at place) error {
 			return at.fault("algorithms", "item %d of the list is empty", i+1)
 		}
 		if seen[name] {
-			return at.fault("algorithms", "%q is listed twice", printable(name))
+			return at.fault("algorithms", "%q is listed twice", shorten(name))
 		}
 		s.Algorithms[i], seen[name] = name, true
 	}

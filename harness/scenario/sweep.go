@@ -22,7 +22,7 @@ type Axis struct {
 func ParseAxis(text string) (Axis, error) {
 	key, values, ok := strings.Cut(text, "=")
 	if !ok {
-		return Axis{}, fmt.Errorf("expected KEY=A,B,C, as in snapshot.interval=1s,2s, but found %q", printable(text))
+		return Axis{}, fmt.Errorf("expected KEY=A,B,C, as in snapshot.interval=1s,2s, but found %q", shorten(text))
 	}
 	axis := Axis{Key: strings.TrimSpace(key)}
 	depth, start, quote := 0, 0, rune(0)
@@ -54,11 +54,11 @@ func (s *Scenario) Grid() ([]results.Params, error) {
 		values, err := axis.expand()
 		switch {
 		case err != nil:
-			return nil, at.sweepFault("%s: %v", printable(axis.Key), err)
+			return nil, at.sweepFault("%s: %v", shorten(axis.Key), err)
 		case seen[foldKey(axis.Key)]:
-			return nil, at.sweepFault("%s is varied twice; list all its values in one place", printable(axis.Key))
+			return nil, at.sweepFault("%s is varied twice; list all its values in one place", shorten(axis.Key))
 		case len(grid)*len(values) > maxPoints:
-			return nil, at.sweepFault("with %s the grid has %d points, and the limit is %d; take fewer values", printable(axis.Key), len(grid)*len(values), maxPoints)
+			return nil, at.sweepFault("with %s the grid has %d points, and the limit is %d; take fewer values", shorten(axis.Key), len(grid)*len(values), maxPoints)
 		}
 		seen[foldKey(axis.Key)] = true
 		var wider []results.Params
@@ -81,7 +81,7 @@ func (s *Scenario) At(point results.Params) (*Scenario, error) {
 	at, err := s.With(set...)
 	if fault, ok := errors.AsType[*Error](err); ok {
 		if i := slices.Index(set[1:], fault.Set); i >= 0 {
-			return nil, place{s, "sweep." + strconv.Itoa(i)}.sweepFault("%s: %s", printable(fault.Set), fault.Cause)
+			return nil, place{s, "sweep." + strconv.Itoa(i)}.sweepFault("%s: %s", shorten(fault.Set), fault.Cause)
 		}
 	}
 	return at, err
@@ -112,7 +112,7 @@ func (a Axis) expand() ([]string, error) {
 	seen := map[string]bool{}
 	for i, text := range a.Values {
 		if i > 0 && splitThousands.MatchString(a.Values[i-1]+","+text) {
-			return nil, fmt.Errorf("the comma in %q separates two values; write thousands as 1000 or 1_000", printable(a.Values[i-1]+","+text))
+			return nil, fmt.Errorf("the comma in %q separates two values; write thousands as 1000 or 1_000", shorten(a.Values[i-1]+","+text))
 		}
 		expanded, err := expandRange(text, takesCounts(reflect.TypeFor[Scenario](), indexBrackets.Replace(a.Key)))
 		if err != nil {
@@ -120,7 +120,7 @@ func (a Axis) expand() ([]string, error) {
 		}
 		for _, value := range expanded {
 			if seen[value] {
-				return nil, fmt.Errorf("the value %s comes twice; list it once, or give its range fewer steps", printable(value))
+				return nil, fmt.Errorf("the value %s comes twice; list it once, or give its range fewer steps", shorten(value))
 			}
 			seen[value] = true
 		}

@@ -25,15 +25,15 @@ func expandRange(text string, whole bool) ([]string, error) {
 	steps, err := strconv.Atoi(parts[3])
 	switch spacing := parts[4]; {
 	case err != nil || spacing != "" && spacing != "log":
-		return nil, fmt.Errorf("%q is not a range; write FROM..TO:N or FROM..TO:N:log, as in 100ms..10s:5:log", printable(word))
+		return nil, fmt.Errorf("%q is not a range; write FROM..TO:N or FROM..TO:N:log, as in 100ms..10s:5:log", shorten(word))
 	case steps < 2 || steps > maxPoints:
-		return nil, fmt.Errorf("%s: a range has from 2 to %d values", printable(word), maxPoints)
+		return nil, fmt.Errorf("%s: a range has from 2 to %d values", shorten(word), maxPoints)
 	case rangeWord.MatchString(after):
-		return nil, fmt.Errorf("%q holds two ranges, and a value can hold one", printable(text))
+		return nil, fmt.Errorf("%q holds two ranges, and a value can hold one", shorten(text))
 	}
 	values, err := interpolate(parts[1], parts[2], steps, parts[4] == "log", whole)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", printable(word), err)
+		return nil, fmt.Errorf("%s: %w", shorten(word), err)
 	}
 	for i, value := range values {
 		values[i] = before + value + after

@@ -1,159 +1,133 @@
 package scenario
 
 import (
+	"errors"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/harness/internal/yamldoc"
 )
-
-// reader turns YAML into a tree, with its aliases and merge keys expanded.
-type reader struct {
-	source  position
-	anchors map[string]*node
-	values  int
-	copied  units.Bytes // text that aliases have repeated
-}
 
 // readYAML reads one document, which may be JSON. It returns nil if there is none.
 func readYAML(text string, source position) (*node, error) {
-	r := reader{source: source, anchors: map[string]*node{}}
-	document, err := r.parse(text)
-	if document == nil || err != nil {
+	text = plainSpaces(text)
+	fold := func(key string) string { return foldKey(norm.NFC.String(key)) }
+	documents, err := yamldoc.Parse(text, yamldoc.Options{MaxValues: maxValues, FoldKey: fold})
+	if fault, ok := errors.AsType[*yamldoc.Error](err); ok {
+		return nil, explainSyntax(fault, text, source)
+	} else if len(documents) == 0 {
 		return nil, err
+	} else if len(documents) > 1 {
+		at := source.moved(documents[1].Line, documents[1].Column)
+		return nil, at.errorf("", "a second document starts here; a file holds one scenario")
 	}
-	return r.value(document, 0)
+	return fromYAML(documents[0], source, 0)
 }
 
-func (r *reader) position(t *token.Token) position {
-	at := r.source
-	if at.set == "" && t != nil && t.Position != nil {
-		at.line, at.column = t.Position.Line, t.Position.Column
-	}
-	return at
+// plainSpaces turns the no-break spaces of pasted text into spaces, and also the
+// tabs within a line.
+func plainSpaces(text string) string {
+	inIndent := true
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Zs, r) || r == '\t' && !inIndent {
+			return ' '
+		}
+		inIndent = r == '\n' || r == '\t'
+		return r
+	}, text)
 }
 
-// count charges one value against the limits.
-func (r *reader) count(at position, depth int) error {
-	if r.values++; r.values > maxValues {
-		return at.errorf("", "more than the limit of %d values, with aliases expanded", maxValues)
+var (
+	bareInstance = regexp.MustCompile(`[\[{,:] *([\pL\pN_-]+\[\d+(-\d+)?\])`)
+	secondKey    = regexp.MustCompile(`[{,] *[\w-]+: +([^,:{}\[\]"']+ [\w-]+: [^,{}\[\]]*)`)
+	slashComment = regexp.MustCompile(`^\s*/[/*]`)
+)
+
+// explainSyntax names the usual causes of a fault that its line gives away.
+func explainSyntax(fault *yamldoc.Error, text string, source position) error {
+	const lead = "not valid YAML: "
+	lines := strings.Split(text, "\n")
+	at, line := source.moved(fault.Line, fault.Column), lines[min(fault.Line, len(lines))-1]
+	comment := slices.IndexFunc(lines, slashComment.MatchString)
+	switch instance, second := bareInstance.FindStringSubmatch(line), secondKey.FindStringSubmatch(line); {
+	case !strings.HasPrefix(fault.Cause, lead):
+	case strings.HasPrefix(strings.TrimSpace(line), "```"):
+		return at.errorf("", lead+"remove the Markdown fence around the scenario")
+	case comment >= 0 && comment < fault.Line: // YAML takes it for text, and stumbles later
+		return source.moved(comment+1, 0).errorf("", lead+"a comment starts with #")
+	case instance != nil && strings.Contains(fault.Cause, "',' or"):
+		return at.errorf("", lead+"within brackets or braces, write %q in quotes", shorten(instance[1]))
+	case second != nil:
+		return at.errorf("", "%q holds a second key; put a comma before that key, or quote the text", shorten(second[1]))
 	}
-	if depth > maxDepth {
-		return tooDeep(at)
-	}
-	return nil
+	return at.errorf("", "%s", fault.Cause)
 }
 
-func (r *reader) value(from ast.Node, depth int) (*node, error) {
-	if from == nil {
-		return &node{shape: blank, at: r.source}, nil
-	}
-	n := &node{at: r.position(from.GetToken())}
-	if err := r.count(n.at, depth); err != nil {
-		return nil, err
-	}
-	switch from := from.(type) {
-	case *ast.MappingNode:
-		return n, r.mapping(n, from.Values, from.IsFlowStyle, depth)
-	case *ast.MappingValueNode:
-		return n, r.mapping(n, []*ast.MappingValueNode{from}, false, depth)
-	case *ast.SequenceNode:
+var plainTag = regexp.MustCompile(`^!!(str|int|float|bool|null|seq|map)$`)
+
+// fromYAML copies a value into a tree, in which each use of an anchor is its own.
+func fromYAML(from *yaml.Node, source position, depth int) (*node, error) {
+	n := &node{at: source.moved(from.Line, from.Column)}
+	switch {
+	case depth > maxDepth:
+		return nil, n.at.errorf("", "nested deeper than the limit of %d levels", maxDepth)
+	case from.Style&yaml.TaggedStyle != 0 && !plainTag.MatchString(from.Tag):
+		return nil, n.at.errorf("", "the tag %q means nothing in a scenario", shorten(from.Tag))
+	case from.Kind == yaml.MappingNode:
+		return n, n.addPairs(from, source, depth)
+	case from.Kind == yaml.SequenceNode:
 		n.shape = list
-		for _, item := range from.Values {
-			child, err := r.value(item, depth+1)
+		for _, item := range from.Content {
+			child, err := fromYAML(item, source, depth+1)
 			if err != nil {
 				return nil, err
 			}
 			n.children = append(n.children, child)
 		}
-	case *ast.AnchorNode:
-		anchored, err := r.value(from.Value, depth)
-		r.anchors[from.Name.GetToken().Value] = anchored
-		return anchored, err
-	case *ast.AliasNode:
-		name := from.Value.GetToken().Value
-		if r.anchors[name] == nil {
-			return nil, n.at.errorf("", "*%s has no anchor &%[1]s before it", printable(name))
-		}
-		if err := r.countCopy(r.anchors[name], n.at, depth); err != nil {
-			return nil, err
-		}
-		return r.anchors[name].clone(), nil
-	case *ast.TagNode:
-		if tag := from.Start.Value; !plainTag.MatchString(tag) {
-			return nil, n.at.errorf("", "the tag %q means nothing in a scenario", tag)
-		}
-		return r.value(from.Value, depth)
-	case *ast.MappingKeyNode:
-		return r.value(from.Value, depth)
-	case *ast.NullNode:
-		if n.shape = null; from.Token.Type == token.ImplicitNullType {
-			n.shape = blank
-		}
-	case *ast.LiteralNode:
-		n.text = from.Value.Value
+	case yamldoc.IsNull(from) && from.Value == "":
+		n.shape = blank
+	case yamldoc.IsNull(from):
+		n.shape = null
+	case from.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+		n.text = from.Value
 	default:
-		// The parser takes {name: a state: 1MB} for one long name.
-		if t := from.GetToken(); t.Type == token.StringType && strings.Contains(t.Value, ": ") {
-			return nil, n.at.errorf("", "%q holds a second key; put a comma before that key, or quote the text", printable(t.Value))
-		}
 		// The key's type says what a scalar means, not YAML's guess: 010 is ten and no is a name.
-		n.text = norm.NFC.String(from.GetToken().Value)
+		n.text = norm.NFC.String(from.Value)
 	}
 	return n, nil
 }
 
-var plainTag = regexp.MustCompile(`^!!(str|int|float|bool|null|seq|map)$`)
-
-func (r *reader) countCopy(n *node, at position, depth int) error {
-	if err := r.count(at, depth); err != nil {
-		return err
-	}
-	if r.copied += units.Bytes(len(n.key) + len(n.text)); r.copied > maxFileSize {
-		return at.errorf("", "more than the limit of %v of text, with aliases expanded", maxFileSize)
-	}
-	for _, c := range n.children {
-		if err := r.countCopy(c, at, depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *reader) mapping(n *node, pairs []*ast.MappingValueNode, inBraces bool, depth int) error {
+func (n *node) addPairs(from *yaml.Node, source position, depth int) error {
 	n.shape = mapping
-	var merged []*node
-	for i, pair := range pairs {
-		key, err := r.value(pair.Key, depth+1)
+	if len(from.Content)/2 > maxKeys {
+		return n.at.errorf("", "more than the limit of %d keys", maxKeys)
+	}
+	for pair := range slices.Chunk(from.Content, 2) {
+		key, err := fromYAML(pair[0], source, depth+1)
 		if err != nil {
 			return err
 		}
-		value, err := r.value(pair.Value, depth+1)
-		if err != nil {
+		value, err := fromYAML(pair[1], source, depth+1)
+		switch last := len(n.children) - 1; {
+		case err != nil:
 			return err
-		}
-		if i == 0 && !inBraces {
-			n.at = key.at
-		}
-		switch {
-		case pair.Key.IsMergeKey() && value.shape == list:
-			merged = append(merged, value.children...)
-		case pair.Key.IsMergeKey():
-			merged = append(merged, value)
 		case key.shape != scalar:
 			return key.at.errorf("", "a key must be a name, not %v", key.shape)
-		case inBraces && len(n.children) > 0 && splitAtComma(n.children[len(n.children)-1], key, value):
-			n.children[len(n.children)-1].text += "," + key.text
+		case len(key.text) > maxKeyLength:
+			return key.at.errorf("", "a key is longer than the limit of %d bytes", maxKeyLength)
+		case from.Style&yaml.FlowStyle != 0 && last >= 0 && splitAtComma(n.children[last], key, value):
+			n.children[last].text += "," + key.text
 		default:
 			value.key, value.keyAt = key.text, key.at
 			n.children = append(n.children, value)
 		}
 	}
-	return n.inherit(merged)
+	return nil
 }
 
 // splitAtComma recognises {rate: 1,000}, which YAML reads as a rate of 1 and a
@@ -162,30 +136,4 @@ func splitAtComma(previous, key, value *node) bool {
 	const digits = "0123456789"
 	return value.shape == blank && previous.shape == scalar &&
 		strings.TrimRight(previous.text, digits) != previous.text && strings.TrimLeft(key.text, digits) != key.text
-}
-
-// inherit adds the keys of merged mappings that n does not have yet.
-func (n *node) inherit(merged []*node) error {
-	if len(merged) == 0 {
-		return nil
-	}
-	has := map[string]bool{}
-	note := func(m *node) {
-		for _, c := range m.children {
-			has[foldKey(c.key)] = true
-		}
-	}
-	note(n)
-	for _, m := range merged {
-		if m.shape != mapping {
-			return m.at.errorf("", "<< merges a set of keys, not %v", m.shape)
-		}
-		for _, c := range m.children {
-			if !has[foldKey(c.key)] {
-				n.children = append(n.children, c.clone())
-			}
-		}
-		note(m)
-	}
-	return nil
 }

@@ -45,7 +45,7 @@ func (s *Scenario) workloadSpec() (workloads.Spec, error) {
 	if kind == "" {
 		return workloads.Spec{}, at.fault("kind", "missing; %s", suggest.Hint("", names))
 	} else if i < 0 {
-		return workloads.Spec{}, at.fault("kind", "unknown workload %q; %s", printable(kind), suggest.Hint(kind, names))
+		return workloads.Spec{}, at.fault("kind", "unknown workload %q; %s", shorten(kind), suggest.Hint(kind, names))
 	}
 	spec, config := kinds[i], reflect.ValueOf(s.Workload)
 	for _, f := range fieldsOf(config.Type()) {

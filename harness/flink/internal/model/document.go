@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/snapbench/snapbench/harness/internal/yamldoc"
 	"github.com/snapbench/snapbench/harness/units"
 )
 
@@ -54,21 +54,9 @@ func format(value any) string {
 	case float64:
 		return strconv.FormatFloat(significant(v), 'f', -1, 64)
 	case string:
-		return quote(v)
+		return yamldoc.Quote(v)
 	}
 	return fmt.Sprint(value)
-}
-
-var (
-	plainWord = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
-	yamlWord  = regexp.MustCompile(`^(?i:null|true|false|yes|no|on|off|y|n)$`)
-)
-
-func quote(text string) string {
-	if plainWord.MatchString(text) && !yamlWord.MatchString(text) {
-		return text
-	}
-	return strconv.Quote(text)
 }
 
 // oneLine keeps a job's text from ending a comment or driving a terminal.

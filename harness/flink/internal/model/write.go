@@ -17,7 +17,7 @@ const maxFanOut = 1000
 func (m *model) write() []byte {
 	d := &document{}
 	d.line("version: 1", "")
-	d.line("name: "+quote(cmp.Or(strings.TrimSpace(fmt.Sprintf("%.100s", oneLine(m.capture.About().Name))), "flink-job")), "")
+	d.line("name: "+format(cmp.Or(strings.TrimSpace(fmt.Sprintf("%.100s", oneLine(m.capture.About().Name))), "flink-job")), "")
 	m.writeNotes(d)
 	put(d, "algorithms", restate(m.schedule.algorithm, verbatim("["+m.schedule.algorithm.value+"]")))
 
@@ -62,13 +62,13 @@ func (m *model) writeNotes(d *document) {
 		d.line("notes:", "not modelled, or not known, in this job; remove each as you settle it")
 	}
 	for _, caveat := range m.caveats {
-		d.line("  - "+quote(caveat), "")
+		d.line("  - "+format(caveat), "")
 	}
 }
 
 func (m *model) writeStage(d *document, st *stage, earlier []*stage) {
 	d.indent = 4
-	d.line("- name: "+quote(st.name), fmt.Sprintf("%.80s", st.title))
+	d.line("- name: "+format(st.name), fmt.Sprintf("%.80s", st.title))
 	d.indent = 6
 	put(d, "parallelism", st.parallelism)
 	batch := float64(st.batchIn())
@@ -80,7 +80,7 @@ func (m *model) writeStage(d *document, st *stage, earlier []*stage) {
 	if senders := st.senders(); len(senders) > 0 && !slices.Equal(senders, earlier[len(earlier)-1:]) {
 		names := make([]string, len(senders))
 		for i, from := range senders {
-			names[i] = quote(from.name)
+			names[i] = format(from.name)
 		}
 		put(d, "from", configured(verbatim("["+strings.Join(names, ", ")+"]"), "the job's graph"))
 	}

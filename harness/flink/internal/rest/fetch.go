@@ -8,8 +8,9 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/snapbench/snapbench/harness/text"
 )
 
 const (
@@ -71,14 +72,11 @@ func (c *Client) choose(ctx context.Context, job string) (ID, error) {
 }
 
 func listJobs(jobs []Summary) string {
-	var list strings.Builder
-	for _, s := range jobs[:min(len(jobs), maxJobsListed)] {
-		fmt.Fprintf(&list, "\n  %s  %.80q  %.20q", s.ID, s.Name, s.State)
+	lines := make([]string, len(jobs))
+	for i, s := range jobs {
+		lines[i] = fmt.Sprintf("\n  %s  %.80q  %.20q", s.ID, s.Name, s.State)
 	}
-	if more := len(jobs) - maxJobsListed; more > 0 {
-		fmt.Fprintf(&list, "\n  and %d more", more)
-	}
-	return list.String()
+	return text.First(lines, maxJobsListed, "", "\n  ")
 }
 
 // fetch is the requests about one job.
