@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/snapbench/snapbench/harness/units"
 )
@@ -41,26 +41,23 @@ func withoutPath(err error) error {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// decodeText turns a file as any editor saves it into UTF-8 with \n line ends.
+// decodeText turns UTF-8, or UTF-16 with a byte-order mark, into text with \n line ends.
 func decodeText(data []byte, file string, limit units.Bytes) (string, error) {
 	if units.Bytes(len(data)) > limit {
 		return "", position{file: file}.errorf("", "the file is larger than the limit of %v", limit)
 	}
-	if order, ok := utf16Order(data); ok {
-		decoded, err := textunicode.UTF16(order, textunicode.IgnoreBOM).NewDecoder().Bytes(data)
-		if err != nil {
-			return "", position{file: file}.errorf("", "the file is not valid UTF-16: %v", err)
-		}
-		data = decoded
+	text, _, err := transform.String(textunicode.BOMOverride(transform.Nop), string(data))
+	if err != nil {
+		return "", position{file: file}.errorf("", "%v", err)
 	}
-	text := lineEnds.Replace(strings.TrimPrefix(string(data), "\ufeff"))
+	text = lineEnds.Replace(text)
 	for i, r := range text {
 		var cause string
 		switch {
 		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)):
 			cause = "this character is not UTF-8; save the file as UTF-8"
 		case unicode.IsControl(r) && r != '\n' && r != '\t':
-			cause = fmt.Sprintf("control character %U; is this a text file?", r)
+			cause = fmt.Sprintf("control character %U; if this is a text file, save it as UTF-8", r)
 		default:
 			continue
 		}
@@ -69,17 +66,4 @@ func decodeText(data []byte, file string, limit units.Bytes) (string, error) {
 		return "", position{file: file, line: strings.Count(before, "\n") + 1, column: column + 1}.errorf("", "%s", cause)
 	}
 	return text, nil
-}
-
-// utf16Order knows UTF-16 by its byte-order mark, or by the zero half of a
-// first character that is ASCII.
-func utf16Order(data []byte) (textunicode.Endianness, bool) {
-	switch {
-	case len(data) < 2:
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), data[0] != 0 && data[1] == 0:
-		return textunicode.LittleEndian, true
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), data[0] == 0 && data[1] != 0:
-		return textunicode.BigEndian, true
-	}
-	return textunicode.BigEndian, false
 }
