@@ -21,15 +21,15 @@ func Spec() algorithms.Spec {
 		Summary:        "Epoch tags and message histories; channel state is sent minus received.",
 		ManyInitiators: true,
 		New: func(s algorithms.Setup) algorithms.Process {
-			return &historian{self: s.Self, graph: s.Graph, received: history.NewReceipts(s.Graph, s.Self)}
+			return &withHistory{self: s.Self, graph: s.Graph, received: history.NewReceipts(s.Graph, s.Self)}
 		},
 		Resolve: sentMinusReceived,
 	}
 }
 
-// historian takes no notice of aborts: an aborted snapshot's part holds history
+// withHistory takes no notice of aborts: an aborted snapshot's part holds history
 // that the next one needs.
-type historian struct {
+type withHistory struct {
 	algorithms.Base
 	epoch    algorithms.SnapshotID
 	self     algorithms.ProcessID
@@ -37,25 +37,25 @@ type historian struct {
 	received history.Receipts
 }
 
-func (p *historian) Initiate(h algorithms.Host, id algorithms.SnapshotID) { p.advance(h, id) }
+func (p *withHistory) Initiate(h algorithms.Host, id algorithms.SnapshotID) { p.advance(h, id) }
 
-func (p *historian) OnSend(h algorithms.Host, m algorithms.Message, tag []byte) []byte {
+func (p *withHistory) OnSend(h algorithms.Host, m algorithms.Message, tag []byte) []byte {
 	h.Record(p.epoch+1, m)
 	return epoch.Tag(tag, p.epoch)
 }
 
-func (p *historian) OnDeliver(h algorithms.Host, m algorithms.Message, tag []byte) {
+func (p *withHistory) OnDeliver(h algorithms.Host, m algorithms.Message, tag []byte) {
 	p.advance(h, epoch.Of(tag))
 	p.received.Add(p.graph, m)
 }
 
-func (p *historian) OnMarker(h algorithms.Host, _ algorithms.ChannelID, m algorithms.Marker, _ []algorithms.Message) {
+func (p *withHistory) OnMarker(h algorithms.Host, _ algorithms.ChannelID, m algorithms.Marker, _ []algorithms.Message) {
 	p.advance(h, m.Snapshot)
 }
 
 // advance takes every snapshot up to id. The markers are empty tagged messages,
 // without which a process that is sent nothing would never take part.
-func (p *historian) advance(h algorithms.Host, id algorithms.SnapshotID) {
+func (p *withHistory) advance(h algorithms.Host, id algorithms.SnapshotID) {
 	for p.epoch < id {
 		p.epoch++
 		h.Save(p.epoch)

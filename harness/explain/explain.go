@@ -82,7 +82,7 @@ func explainRun(ctx context.Context, s *scenario.Scenario, algorithm algorithms.
 		x.describeCut(cut, chosen)
 	} else {
 		x.describeProgress(parts)
-		last = causes.holdup(x.Processes)
+		last = causes.waitingFor(x.Processes)
 	}
 	path := last.steps(chosen.Ended)
 

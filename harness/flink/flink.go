@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/snapbench/snapbench/harness/flink/internal/conf"
-	"github.com/snapbench/snapbench/harness/flink/internal/model"
+	"github.com/snapbench/snapbench/harness/flink/internal/derive"
 	"github.com/snapbench/snapbench/harness/flink/internal/rest"
 	"github.com/snapbench/snapbench/harness/scenario"
 )
@@ -90,7 +90,7 @@ type inputs struct {
 }
 
 func (in *inputs) derive() (*Result, error) {
-	yaml, caveats, err := model.Derive(&in.capture, in.configs)
+	yaml, caveats, err := derive.Scenario(&in.capture, in.configs)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func (r *Result) caveats() (remarks []results.Remark) {
 		}
 	}
 	beyond := func(one Recommendation, interval Seconds) (string, bool) {
-		return fmt.Sprintf(" (%s)", Seconds(one.model.measured)), float64(interval) > one.model.measured
+		return fmt.Sprintf(" (%s)", Seconds(one.forecast.measured)), float64(interval) > one.forecast.measured
 	}
 	add("Extrapolated", "The recommendation lies beyond the longest interval measured for %s. Raise run.duration to measure further.",
 		func(one Recommendation) (string, bool) { return beyond(one, one.Interval) })
@@ -38,15 +38,15 @@ func (r *Result) caveats() (remarks []results.Remark) {
 	})
 	add("Young and Daly", "They assume a constant cost, but with %s it grows with the interval.", func(one Recommendation) (string, bool) {
 		const clearly = 1.25
-		return "", !one.cheap() && one.model.at(2*float64(one.Interval)).Cost > clearly*one.Cost
+		return "", !one.cheap() && one.forecast.at(2*float64(one.Interval)).Cost > clearly*one.Cost
 	})
 	add("Noise", "The cost of %s is within noise of zero, so its upper bound is used. Try more seeds.",
 		func(one Recommendation) (string, bool) {
-			return "", one.Cost > 0 && one.model.cost.at(float64(one.Interval)).Low == 0
+			return "", one.Cost > 0 && one.forecast.cost.at(float64(one.Interval)).Low == 0
 		})
 	add("Backpressure", "At saturation, %s cannot keep the interval. The limits hold only at the scenario's load.",
 		func(one Recommendation) (string, bool) {
-			return fmt.Sprintf(" (every %s)", Seconds(one.model.pace)), float64(one.Interval) < one.model.pace
+			return fmt.Sprintf(" (every %s)", Seconds(one.forecast.pace)), float64(one.Interval) < one.forecast.pace
 		})
 	add("Low cost", "A snapshot costs under 1 ms (%s). Real ones cost more, so prefer the long end of the range.",
 		func(one Recommendation) (string, bool) { return "", one.cheap() && one.LimitedBy != Floor })

@@ -38,7 +38,7 @@ type lab struct {
 	affordable time.Duration // the length of a saturated run
 	throughput float64       // at saturation, without snapshots
 	load       float64       // as in [Ranking]
-	rampUp     float64       // as in [model]
+	rampUp     float64       // as in [forecast]
 
 	baselines sync.Map // of func() (results.Observation, error), by setting
 }

@@ -42,14 +42,14 @@ func (r *Result) series(factor Seconds, point func(Prediction) plot.Point) []plo
 		}
 		curve := plot.Series{Algorithm: one.Algorithm, Label: subject(one.Algorithm), Style: plot.Curve}
 		const step = 1.03
-		for t := one.model.shortest; t <= one.model.longest; t *= step {
-			if p := one.model.at(t); shown(p) {
+		for t := one.forecast.shortest; t <= one.forecast.longest; t *= step {
+			if p := one.forecast.at(t); shown(p) {
 				curve.Points = append(curve.Points, point(p))
 			}
 		}
 		measured := plot.Series{Algorithm: one.Algorithm, Style: plot.Dots}
 		for _, probe := range one.Probes {
-			if p := one.model.at(float64(probe.AchievedAtLoad)); shown(p) {
+			if p := one.forecast.at(float64(probe.AchievedAtLoad)); shown(p) {
 				dot := point(p)
 				dot.Hollow = true
 				measured.Points = append(measured.Points, dot)
@@ -78,7 +78,7 @@ func (r *Result) usefulChart(best *Recommendation) plot.Chart {
 	}
 	upright := func(interval Seconds) []plot.Point {
 		x := float64(interval)
-		return []plot.Point{{X: x, Y: bottom}, {X: x, Y: best.model.at(x).Useful}}
+		return []plot.Point{{X: x, Y: bottom}, {X: x, Y: best.forecast.at(x).Useful}}
 	}
 	label := "within 1% of the best: " + best.Range[0].String() + " to " + best.Range[1].String()
 	series = append(series,

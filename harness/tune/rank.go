@@ -18,7 +18,7 @@ type answer struct {
 	unranked *Unranked
 }
 
-func (m *model) answer(limits Limits) answer {
+func (m *forecast) answer(limits Limits) answer {
 	c := m.search(limits)
 	switch {
 	case c.conflict != nil:
@@ -28,7 +28,7 @@ func (m *model) answer(limits Limits) answer {
 	}
 	cost, mtbf := float64(c.Cost), m.gaps.mean
 	return answer{Recommendation: Recommendation{
-		Prediction: c.Prediction, Range: c.within, LimitedBy: c.limitedBy, model: m, floored: c.floored,
+		Prediction: c.Prediction, Range: c.within, LimitedBy: c.limitedBy, forecast: m, floored: c.floored,
 		Young: Seconds(young(cost, mtbf)), Daly: Seconds(daly(cost, mtbf)), Optimum: Seconds(optimum(cost, mtbf)),
 	}}
 }

@@ -58,7 +58,7 @@ func roundUp(d time.Duration) time.Duration { return (d + gridStep(d) - 1).Trunc
 
 // grid predicts every such interval. They are few, so the search needs to assume
 // nothing about the shape of a curve.
-func (m *model) grid() []Prediction {
+func (m *forecast) grid() []Prediction {
 	var grid []Prediction
 	for d := roundUp(Seconds(m.shortest).Duration()); len(grid) == 0 || d.Seconds() <= m.longest; d += gridStep(d) {
 		grid = append(grid, m.at(d.Seconds()))
@@ -88,7 +88,7 @@ type choice struct {
 	reason     string // for the conflict
 }
 
-func (m *model) search(limits Limits) choice {
+func (m *forecast) search(limits Limits) choice {
 	grid, constraints := m.grid(), limits.constraints()
 	best := mostUseful(grid, constraints...)
 	if best < 0 {

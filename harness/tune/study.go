@@ -88,7 +88,7 @@ func (t *tuner) study(ctx context.Context, l *lab, c harness.Candidate) (answer,
 		return answer{unranked: fault}, err
 	}
 
-	m := s.model()
+	m := s.forecast()
 	if pause := s.scenario.Snapshot.MinPause; m.belowShortest == SnapshotDuration && pause.Seconds() >= m.shortest/2 {
 		m.belowShortest = MinPause
 	}
@@ -105,7 +105,7 @@ func (t *tuner) study(ctx context.Context, l *lab, c harness.Candidate) (answer,
 // descend tries shorter intervals for as long as the limits are not met. Snapshots
 // may keep a pace at the scenario's load that they cannot at saturation.
 func (s *study) descend(ctx context.Context) (fault *Unranked, err error) {
-	for m := s.model(); s.paced && m.belowShortest == SnapshotDuration && m.search(s.Limits).conflict != nil; m = s.model() {
+	for m := s.forecast(); s.paced && m.belowShortest == SnapshotDuration && m.search(s.Limits).conflict != nil; m = s.forecast() {
 		first := s.probes[0]
 		next := rungBelow(first.Interval.Duration() - 1)
 		if first.AchievedAtLoad > first.Interval || next < leastInterval {
@@ -123,8 +123,8 @@ func (s *study) descend(ctx context.Context) (fault *Unranked, err error) {
 	return nil, nil
 }
 
-// model keeps clear of the intervals that had trouble.
-func (s *study) model() *model {
+// forecast keeps clear of the intervals that had trouble.
+func (s *study) forecast() *forecast {
 	m := measuredModel(*s.Failures, s.load, s.probes)
 	m.rampUp = s.rampUp
 	first, last := s.probes[0], s.probes[len(s.probes)-1]
@@ -153,7 +153,7 @@ func (s *study) wanted() []time.Duration {
 		}
 		return nil
 	}
-	m := s.model()
+	m := s.forecast()
 	choice := m.search(s.Limits)
 	shortest, longest := s.bounds(m)
 	best := min(choice.Interval.Duration(), longest)
@@ -181,7 +181,7 @@ func (s *study) wanted() []time.Duration {
 }
 
 // bounds returns the shortest and the longest interval worth a probe.
-func (s *study) bounds(m *model) (shortest, longest time.Duration) {
+func (s *study) bounds(m *forecast) (shortest, longest time.Duration) {
 	first, last, schedule := s.probes[0], s.probes[len(s.probes)-1], s.scenario.Snapshot
 	// One rung below the pace that snapshots can keep shows what that pace is.
 	pace := Seconds(first.Duration.Mean).Duration()/time.Duration(schedule.Concurrent) + schedule.MinPause

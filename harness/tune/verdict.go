@@ -110,13 +110,13 @@ func (r Recommendation) advice() string {
 	case SnapshotTrouble:
 		return text + " At the next longer interval that was tried, snapshots did not complete steadily."
 	case Floor:
-		grid := r.model.grid()
+		grid := r.forecast.grid()
 		return text + fmt.Sprintf(" No shorter one is advised: it would add at most %.2f points, and %s. To commit output sooner, set %s.",
 			math.Ceil(1e4*(grid[mostUseful(grid)].Useful-r.Useful))/100, whyFloor, MaxCommitDelay)
 	case SearchRange:
 		return text + " The search went no further."
 	}
-	free := r.model.search(Limits{})
+	free := r.forecast.search(Limits{})
 	return text + fmt.Sprintf(" The limit that binds is %s; with no limits, %s would give %s.", r.LimitedBy, free.Interval, percent(free.Useful))
 }
 

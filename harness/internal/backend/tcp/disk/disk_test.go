@@ -84,7 +84,7 @@ func TestTheLastTwoCutsAreKeptAtTheirFullSize(t *testing.T) {
 
 	commitSnapshot(t, a, 1)
 	commitSnapshot(t, a, 2)
-	assert.Len(t, files(t, a), len(kept), "the files of the life before are gone")
+	assert.Len(t, files(t, a), len(kept), "the files of the attempt before are gone")
 	requireRecovers(t, a, 2, 0)
 }
 

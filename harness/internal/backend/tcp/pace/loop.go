@@ -54,7 +54,7 @@ func NewLoop(clock Clock) (*Loop, error) {
 	l := &Loop{wake: make(chan struct{}, 1)}
 	l.SetClock(clock)
 	var err error
-	l.alarm, err = newAlarm(l.rouse)
+	l.alarm, err = newAlarm(l.wakeUp)
 	return l, err
 }
 
@@ -93,10 +93,10 @@ func (l *Loop) Post(do func()) {
 	l.mu.Lock()
 	l.posted = append(l.posted, do)
 	l.mu.Unlock()
-	l.rouse()
+	l.wakeUp()
 }
 
-func (l *Loop) rouse() {
+func (l *Loop) wakeUp() {
 	select {
 	case l.wake <- struct{}{}:
 	default:

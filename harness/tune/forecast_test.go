@@ -104,7 +104,7 @@ func estimate(mean, margin float64) results.Estimate {
 	return results.Estimate{Mean: mean, Low: mean - margin, High: mean + margin, N: 5}
 }
 
-func monthly(probes ...Probe) *model {
+func monthly(probes ...Probe) *forecast {
 	for i := range probes {
 		probes[i].AchievedAtLoad = probes[i].Achieved
 	}

@@ -1,4 +1,4 @@
-package model
+package derive
 
 import (
 	"cmp"
@@ -53,17 +53,17 @@ func (st *stage) isSource() bool { return len(st.inputs) == 0 }
 
 func (st *stage) instances() float64 { return float64(st.parallelism.value) }
 
-func (m *model) readGraph() error {
-	plan := m.capture.Plan
+func (j *job) readGraph() error {
+	plan := j.capture.Plan
 	if strings.EqualFold(plan.Type, "BATCH") {
 		return errors.New("this is a batch job, which takes no checkpoints; import a streaming job")
 	} else if len(plan.Nodes) > rest.MaxVertices {
 		return fmt.Errorf("the plan has %d nodes, and the limit is %d", len(plan.Nodes), rest.MaxVertices)
 	}
-	g := grapher{model: m, nodes: map[rest.ID]rest.Node{}, placed: map[rest.ID]*stage{}}
+	g := grapher{job: j, nodes: map[rest.ID]rest.Node{}, placed: map[rest.ID]*stage{}}
 	if plan.OfOperators() {
-		g.chaining = setting(m, conf.Switch, true, "pipeline.operator-chaining.enabled", "pipeline.operator-chaining").value
-		m.caveat("An execution plan does not show chains. They are worked out from its forward edges and pipeline.operator-chaining, not from the job's code.")
+		g.chaining = setting(j, conf.Switch, true, "pipeline.operator-chaining.enabled", "pipeline.operator-chaining").value
+		j.caveat("An execution plan does not show chains. They are worked out from its forward edges and pipeline.operator-chaining, not from the job's code.")
 	}
 	for _, n := range plan.Nodes {
 		if _, repeated := g.nodes[n.ID]; repeated || n.ID == "" {
@@ -76,13 +76,13 @@ func (m *model) readGraph() error {
 			return err
 		}
 	}
-	m.nameStages()
+	j.nameStages()
 	return nil
 }
 
 // grapher orders a plan's nodes, which may come sink first.
 type grapher struct {
-	*model
+	*job
 	nodes    map[rest.ID]rest.Node
 	placed   map[rest.ID]*stage // nil while a node's inputs are being placed
 	chaining bool
@@ -124,16 +124,16 @@ func (g *grapher) place(n rest.Node) (*stage, error) {
 	return st, nil
 }
 
-func (m *model) newStage(n rest.Node) (*stage, error) {
+func (j *job) newStage(n rest.Node) (*stage, error) {
 	st := &stage{id: n.ID, title: cmp.Or(n.Type, plainText(n.Description)), batch: 1}
 	parallelism := n.Parallelism
-	if v, ok := m.vertex(n.ID); ok {
+	if v, ok := j.vertex(n.ID); ok {
 		// The plan keeps the parallelism that was submitted, and a scheduler may have changed it.
 		st.title, st.slotGroup, parallelism = cmp.Or(v.Name, st.title), v.SlotGroup, cmp.Or(v.Parallelism, parallelism)
 	}
 	st.parallelism = configured(int(min(parallelism, maxParallelism+1)), "the job's graph")
 	if parallelism == 0 {
-		st.parallelism = setting(m, conf.Count, 1, "parallelism.default")
+		st.parallelism = setting(j, conf.Count, 1, "parallelism.default")
 	}
 	if st.parallelism.value < 1 || st.parallelism.value > maxParallelism {
 		return nil, fmt.Errorf("the parallelism of %.60q is not from 1 to %d", st.title, maxParallelism)
@@ -141,13 +141,13 @@ func (m *model) newStage(n rest.Node) (*stage, error) {
 	return st, nil
 }
 
-func (m *model) vertex(id rest.ID) (rest.Vertex, bool) {
-	if job := m.capture.Job; job != nil {
+func (j *job) vertex(id rest.ID) (rest.Vertex, bool) {
+	if job := j.capture.Job; job != nil {
 		if i := slices.IndexFunc(job.Vertices, func(v rest.Vertex) bool { return v.ID == id }); i >= 0 {
 			return job.Vertices[i], true
 		}
 	}
-	v, ok := m.capture.Vertices[id]
+	v, ok := j.capture.Vertices[id]
 	return v, ok
 }
 
@@ -174,10 +174,10 @@ func plainText(description string) string {
 }
 
 // nameStages names each after its first operator, in a form that --set can take.
-func (m *model) nameStages() {
+func (j *job) nameStages() {
 	const longest = 32
 	taken := map[string]bool{}
-	for _, st := range m.stages {
+	for _, st := range j.stages {
 		head, _, _ := strings.Cut(st.title, " -> ")
 		head, _, _ = strings.Cut(role.ReplaceAllString(head, ""), "(")
 		base := fmt.Sprintf("%.*s", longest, strings.Join(word.FindAllString(norm.NFC.String(strings.ToLower(head)), -1), "-"))
@@ -193,7 +193,7 @@ func (m *model) nameStages() {
 }
 
 // chooseSpread picks the one partitioning that a stage can have: that of its main input.
-func (m *model) chooseSpread(st *stage) {
+func (j *job) chooseSpread(st *stage) {
 	weight := func(in input) float64 {
 		if in.strategy == "BROADCAST" {
 			return -1 // as a rule a trickle of rules or reference data
@@ -202,10 +202,10 @@ func (m *model) chooseSpread(st *stage) {
 	}
 	main := slices.MaxFunc(st.inputs, func(a, b input) int { return cmp.Compare(weight(a), weight(b)) }).strategy
 	if slices.ContainsFunc(st.inputs, func(in input) bool { return in.strategy != main }) {
-		m.caveat("The inputs of %s are partitioned in different ways, and all are modelled as %.20s.", st.name, main)
+		j.caveat("The inputs of %s are partitioned in different ways, and all are modelled as %.20s.", st.name, main)
 	}
 	if len(st.senders()) < len(st.inputs) {
-		m.caveat("%s reads one stage over several edges, which are modelled as one.", st.name)
+		j.caveat("%s reads one stage over several edges, which are modelled as one.", st.name)
 	}
 	pointwise := !slices.ContainsFunc(st.inputs, func(in input) bool { return in.from.instances() != st.instances() })
 	as := func(spread string) { st.spread = configured(spread, "%.20s in the plan", main) }
@@ -220,10 +220,10 @@ func (m *model) chooseSpread(st *stage) {
 	case "FORWARD", "RESCALE":
 		if as("forward"); !pointwise {
 			st.spread = assumed("rebalance", "the nearest to %s", main)
-			m.caveat("%s into %s is modelled as rebalance, which has more channels and buffers, and lets barriers overtake.", main, st.name)
+			j.caveat("%s into %s is modelled as rebalance, which has more channels and buffers, and lets barriers overtake.", main, st.name)
 		}
 	default:
 		st.spread = assumed("hash", "the nearest to %.20s", main)
-		m.caveat("The %.20s partitioner into %s is modelled as a hash.", main, st.name)
+		j.caveat("The %.20s partitioner into %s is modelled as a hash.", main, st.name)
 	}
 }

@@ -1,9 +1,9 @@
-// Package model derives a scenario from what is known of a Flink job.
+// Package derive derives a scenario from what is known of a Flink job.
 //
 // The durations and in-flight bytes of the job's checkpoints are read in
 // observed.go alone, after all else is written, so that comparing them with the
 // prediction is a real check.
-package model
+package derive
 
 import (
 	"cmp"
@@ -16,8 +16,8 @@ import (
 	"github.com/snapbench/snapbench/harness/flink/internal/rest"
 )
 
-// model is a job on its way to a scenario.
-type model struct {
+// job is a job on its way to a scenario.
+type job struct {
 	capture *rest.Capture
 	configs []conf.File // the first to set a key decides
 	version string
@@ -32,37 +32,37 @@ type model struct {
 	err     error // about the first setting that could not be read
 }
 
-// Derive returns a commented scenario, and what it leaves out or had to guess.
+// Scenario returns a commented scenario, and what it leaves out or had to guess.
 // The cluster's settings go before those of files, and later files before earlier.
-func Derive(capture *rest.Capture, files []conf.File) (yaml []byte, caveats []string, err error) {
-	m := &model{capture: capture, version: capture.Version}
+func Scenario(capture *rest.Capture, files []conf.File) (yaml []byte, caveats []string, err error) {
+	j := &job{capture: capture, version: capture.Version}
 	if len(capture.Settings) > 0 {
 		cluster := conf.File{Name: "the cluster's configuration", Settings: conf.Settings{}}
 		for _, s := range capture.Settings {
 			cluster.Add(s.Key, s.Value)
 		}
-		m.configs = append(m.configs, cluster)
+		j.configs = append(j.configs, cluster)
 	}
 	for _, f := range slices.Backward(files) {
-		m.configs, m.version = append(m.configs, f), cmp.Or(m.version, f.Version)
+		j.configs, j.version = append(j.configs, f), cmp.Or(j.version, f.Version)
 	}
-	m.readFlow()
-	m.readSchedule()
-	m.listUnmodelledSettings()
-	if m.err != nil {
-		return nil, nil, m.err
+	j.readFlow()
+	j.readSchedule()
+	j.listUnmodelledSettings()
+	if j.err != nil {
+		return nil, nil, j.err
 	}
 	if capture.Plan == nil {
 		return nil, nil, errNoGraph
 	}
-	if err := cmp.Or(m.readGraph(), m.readCounters(), m.err); err != nil {
+	if err := cmp.Or(j.readGraph(), j.readCounters(), j.err); err != nil {
 		return nil, nil, err
 	}
-	m.deriveTraffic()
-	m.deriveState()
-	m.deriveStorage()
-	m.chooseExtent()
-	return m.write(), m.caveats, nil
+	j.deriveTraffic()
+	j.deriveState()
+	j.deriveStorage()
+	j.chooseExtent()
+	return j.write(), j.caveats, nil
 }
 
 var errNoGraph = errors.New(`the job's graph is missing, and neither settings nor checkpoint statistics hold it. Add one of:
@@ -70,9 +70,9 @@ var errNoGraph = errors.New(`the job's graph is missing, and neither settings no
   the saved reply to GET /jobs/ID, which also gives rates, sizes and service times
   a plan: GET /jobs/ID/plan, or the JSON from env.getExecutionPlan() or flink info`)
 
-func (m *model) caveat(format string, args ...any) {
-	if text := oneLine(fmt.Sprintf(format, args...)); !slices.Contains(m.caveats, text) {
-		m.caveats = append(m.caveats, text)
+func (j *job) caveat(format string, args ...any) {
+	if text := oneLine(fmt.Sprintf(format, args...)); !slices.Contains(j.caveats, text) {
+		j.caveats = append(j.caveats, text)
 	}
 }
 

@@ -1,4 +1,4 @@
-package model
+package derive
 
 import (
 	"cmp"
@@ -28,36 +28,36 @@ const (
 
 const assumedInterval = 10 * time.Second
 
-func (m *model) readSchedule() {
-	s := &m.schedule
-	switch config := m.capture.CheckpointConfig; {
+func (j *job) readSchedule() {
+	s := &j.schedule
+	switch config := j.capture.CheckpointConfig; {
 	case config == nil:
-		m.scheduleFromSettings()
+		j.scheduleFromSettings()
 	case config.Off():
-		m.scheduleFromSettings()
+		j.scheduleFromSettings()
 		s.interval = assumed(assumedInterval, "checkpointing is off")
-		m.caveat("Checkpointing is off in this job. The scenario shows what a checkpoint every %v would cost.", assumedInterval)
+		j.caveat("Checkpointing is off in this job. The scenario shows what a checkpoint every %v would cost.", assumedInterval)
 	default:
-		m.scheduleFromJob(config)
+		j.scheduleFromJob(config)
 	}
 	if s.interval.value <= 0 {
 		s.interval = assumed(assumedInterval, "none is configured")
-		m.caveat("No checkpoint interval is configured, though the job's code may set one. Add the reply to GET /jobs/ID/checkpoints/config, or edit snapshot.interval.")
+		j.caveat("No checkpoint interval is configured, though the job's code may set one. Add the reply to GET /jobs/ID/checkpoints/config, or edit snapshot.interval.")
 	}
-	s.interval = within(m, "interval", s.interval, time.Millisecond, year)
-	s.minPause = within(m, "min_pause", s.minPause, 0, year)
-	s.timeout = within(m, "timeout", s.timeout, time.Millisecond, year)
-	s.concurrent = within(m, "concurrent", s.concurrent, 1, 1000)
+	s.interval = within(j, "interval", s.interval, time.Millisecond, year)
+	s.minPause = within(j, "min_pause", s.minPause, 0, year)
+	s.timeout = within(j, "timeout", s.timeout, time.Millisecond, year)
+	s.concurrent = within(j, "concurrent", s.concurrent, 1, 1000)
 	if s.algorithm.value == unaligned && s.alignedTimeout.value > 0 {
 		s.algorithm.value = hybrid
-		s.alignedTimeout = within(m, "aligned_timeout", s.alignedTimeout, 0, year)
+		s.alignedTimeout = within(j, "aligned_timeout", s.alignedTimeout, 0, year)
 	} else {
 		s.alignedTimeout = fact[time.Duration]{}
 	}
 }
 
 // scheduleFromJob goes before any file, since it includes what the job's code sets.
-func (m *model) scheduleFromJob(c *rest.CheckpointConfig) {
+func (j *job) scheduleFromJob(c *rest.CheckpointConfig) {
 	const source = "the job's checkpoint configuration"
 	span := func(ms rest.Gauge, byDefault time.Duration) fact[time.Duration] {
 		if !ms.Known {
@@ -67,33 +67,33 @@ func (m *model) scheduleFromJob(c *rest.CheckpointConfig) {
 	}
 	exactlyOnce, err := parseMode(c.Mode)
 	if err != nil {
-		m.err = cmp.Or(m.err, fmt.Errorf("%s: mode: %.40q %w", source, c.Mode, err))
+		j.err = cmp.Or(j.err, fmt.Errorf("%s: mode: %.40q %w", source, c.Mode, err))
 	}
-	m.schedule = schedule{
+	j.schedule = schedule{
 		algorithm: configured(algorithmFor(exactlyOnce, c.Unaligned), source),
 		interval:  span(c.Interval, 0), minPause: span(c.MinPause, 0),
 		timeout: span(c.Timeout, 10*time.Minute), alignedTimeout: span(c.AlignedTimeout, 0),
 		concurrent: assumed(1, "Flink's default"),
 	}
 	if c.Concurrent.Known {
-		m.schedule.concurrent = configured(int(min(c.Concurrent.Value, 1e9)), source)
+		j.schedule.concurrent = configured(int(min(c.Concurrent.Value, 1e9)), source)
 	}
 }
 
-func (m *model) scheduleFromSettings() {
-	exactlyOnce := setting(m, parseMode, true, checkpointing+"mode")
-	overtakes := setting(m, conf.Switch, false, checkpointing+"unaligned.enabled", checkpointing+"unaligned")
+func (j *job) scheduleFromSettings() {
+	exactlyOnce := setting(j, parseMode, true, checkpointing+"mode")
+	overtakes := setting(j, conf.Switch, false, checkpointing+"unaligned.enabled", checkpointing+"unaligned")
 	decisive := overtakes
 	if overtakes.isAssumed() || !exactlyOnce.value {
 		decisive = exactlyOnce
 	}
-	m.schedule = schedule{
+	j.schedule = schedule{
 		algorithm:      restate(decisive, algorithmFor(exactlyOnce.value, overtakes.value)),
-		interval:       setting(m, conf.Duration, 0, checkpointing+"interval"),
-		minPause:       setting(m, conf.Duration, 0, checkpointing+"min-pause"),
-		timeout:        setting(m, conf.Duration, 10*time.Minute, checkpointing+"timeout"),
-		alignedTimeout: setting(m, conf.Duration, 0, checkpointing+"aligned-checkpoint-timeout", checkpointing+"alignment-timeout"),
-		concurrent:     setting(m, conf.Count, 1, checkpointing+"max-concurrent-checkpoints"),
+		interval:       setting(j, conf.Duration, 0, checkpointing+"interval"),
+		minPause:       setting(j, conf.Duration, 0, checkpointing+"min-pause"),
+		timeout:        setting(j, conf.Duration, 10*time.Minute, checkpointing+"timeout"),
+		alignedTimeout: setting(j, conf.Duration, 0, checkpointing+"aligned-checkpoint-timeout", checkpointing+"alignment-timeout"),
+		concurrent:     setting(j, conf.Count, 1, checkpointing+"max-concurrent-checkpoints"),
 	}
 }
 

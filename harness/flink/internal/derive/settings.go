@@ -1,4 +1,4 @@
-package model
+package derive
 
 import (
 	"cmp"
@@ -19,24 +19,24 @@ const (
 
 // setting reads an option under its present name or an older one. Flink lists
 // only what was set, so anything else is taken to have Flink's default.
-func setting[T comparable](m *model, parse func(string) (T, error), byDefault T, names ...string) fact[T] {
+func setting[T comparable](j *job, parse func(string) (T, error), byDefault T, names ...string) fact[T] {
 	var found fact[T]
-	for _, file := range m.configs {
+	for _, file := range j.configs {
 		name, text := firstSet(file, names)
 		if name == "" {
 			continue
 		}
 		for _, doubt := range file.Doubts(name) {
-			m.caveat("In %s, %s", file.Name, doubt)
+			j.caveat("In %s, %s", file.Name, doubt)
 		}
 		value, err := parse(text)
 		switch {
 		case err != nil:
-			m.err = cmp.Or(m.err, fmt.Errorf("%s: %s: %.40q %w", file.Name, name, text, err))
+			j.err = cmp.Or(j.err, fmt.Errorf("%s: %s: %.40q %w", file.Name, name, text, err))
 		case !found.known():
 			found = configured(value, "%s", name)
 		case value != found.value:
-			m.caveat("%s sets %s to %s, but %v from another source is used.", file.Name, name, text, found.value)
+			j.caveat("%s sets %s to %s, but %v from another source is used.", file.Name, name, text, found.value)
 		}
 	}
 	return cmp.Or(found, assumed(byDefault, "Flink's default"))
@@ -52,12 +52,12 @@ func firstSet(file conf.File, names []string) (name, text string) {
 }
 
 // within brings a value into the range of the scenario's key.
-func within[T cmp.Ordered](m *model, key string, f fact[T], low, high T) fact[T] {
+func within[T cmp.Ordered](j *job, key string, f fact[T], low, high T) fact[T] {
 	nearest := min(max(f.value, low), high)
 	if nearest == f.value {
 		return f
 	}
-	m.caveat("%s is %v in the job, and the nearest that can be modelled is %v.", key, f.value, nearest)
+	j.caveat("%s is %v in the job, and the nearest that can be modelled is %v.", key, f.value, nearest)
 	return assumed(nearest, "the nearest to the job's %v", f.value)
 }
 
@@ -76,16 +76,16 @@ var unmodelled = []string{
 	"table.exec.mini-batch.enabled",
 }
 
-func (m *model) listUnmodelledSettings() {
-	for _, file := range m.configs {
+func (j *job) listUnmodelledSettings() {
+	for _, file := range j.configs {
 		for _, name := range unmodelled {
 			if text := file.Get(name); text != "" && !strings.EqualFold(text, "false") {
-				m.caveat("%s is set, and is not modelled.", name)
+				j.caveat("%s is set, and is not modelled.", name)
 			}
 		}
 	}
-	changelog := setting(m, conf.Switch, false, "state.changelog.enabled", "state.backend.changelog.enabled").value
-	if config := m.capture.CheckpointConfig; changelog || config != nil && config.Changelog {
-		m.caveat("The state changelog's uploads between checkpoints are not modelled.")
+	changelog := setting(j, conf.Switch, false, "state.changelog.enabled", "state.backend.changelog.enabled").value
+	if config := j.capture.CheckpointConfig; changelog || config != nil && config.Changelog {
+		j.caveat("The state changelog's uploads between checkpoints are not modelled.")
 	}
 }

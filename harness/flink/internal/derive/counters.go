@@ -1,4 +1,4 @@
-package model
+package derive
 
 import (
 	"cmp"
@@ -63,51 +63,51 @@ func (st *stage) total() task {
 }
 
 // counted reports whether any record has been seen to cross an edge.
-func (m *model) counted() bool {
-	return slices.ContainsFunc(m.stages, func(st *stage) bool { return st.total().recordsOut > 0 })
+func (j *job) counted() bool {
+	return slices.ContainsFunc(j.stages, func(st *stage) bool { return st.total().recordsOut > 0 })
 }
 
-func (m *model) readCounters() error {
-	for _, id := range slices.Sorted(maps.Keys(m.capture.Vertices)) {
-		if !slices.ContainsFunc(m.stages, func(st *stage) bool { return st.id == id }) {
-			return fmt.Errorf("vertex %.60q is not in the plan; give the files of one job, with the reply to GET /jobs/ID", m.capture.Vertices[id].Name)
+func (j *job) readCounters() error {
+	for _, id := range slices.Sorted(maps.Keys(j.capture.Vertices)) {
+		if !slices.ContainsFunc(j.stages, func(st *stage) bool { return st.id == id }) {
+			return fmt.Errorf("vertex %.60q is not in the plan; give the files of one job, with the reply to GET /jobs/ID", j.capture.Vertices[id].Name)
 		}
 	}
-	for _, st := range m.stages {
-		m.readTasks(st)
+	for _, st := range j.stages {
+		j.readTasks(st)
 	}
-	if state := m.capture.About().State; state != "" && state != "RUNNING" {
-		m.caveat("The job is %.20s, so the counters are those of its last attempt.", state)
+	if state := j.capture.About().State; state != "" && state != "RUNNING" {
+		j.caveat("The job is %.20s, so the counters are those of its last attempt.", state)
 	}
-	if !m.counted() {
-		m.caveat("Rates, record sizes and service times are placeholders, so the results say nothing about this job until they are edited. %s", m.whyUncounted())
+	if !j.counted() {
+		j.caveat("Rates, record sizes and service times are placeholders, so the results say nothing about this job until they are edited. %s", j.whyUncounted())
 		return nil
 	}
 	var age float64
-	for _, st := range m.stages {
+	for _, st := range j.stages {
 		age = max(age, st.total().elapsed/st.instances())
 		if !st.perTask && st.instances() > 1 {
-			m.caveat("Skew and slow subtasks are unknown. For those, add the reply to GET /jobs/ID/vertices/VERTEX for each vertex.")
+			j.caveat("Skew and slow subtasks are unknown. For those, add the reply to GET /jobs/ID/vertices/VERTEX for each vertex.")
 		}
 	}
 	if age < youngJob {
-		m.caveat("The counters cover only %.1f s, in which start-up weighs heavily. Import again once the job has run for a minute.", age)
+		j.caveat("The counters cover only %.1f s, in which start-up weighs heavily. Import again once the job has run for a minute.", age)
 	}
 	return nil
 }
 
-func (m *model) whyUncounted() string {
+func (j *job) whyUncounted() string {
 	switch {
-	case m.capture.Job == nil:
+	case j.capture.Job == nil:
 		return "To measure them, add the reply to GET /jobs/ID."
-	case !slices.ContainsFunc(m.stages, func(st *stage) bool { return !st.isSource() }):
+	case !slices.ContainsFunc(j.stages, func(st *stage) bool { return !st.isSource() }):
 		return "Flink counts only the records between vertices, and this job has no edge."
 	}
 	return "The counters are all zero: Flink fetches them lazily, so ask twice, while records flow."
 }
 
-func (m *model) readTasks(st *stage) {
-	if subtasks := m.capture.Vertices[st.id].Subtasks; len(subtasks) == st.parallelism.value {
+func (j *job) readTasks(st *stage) {
+	if subtasks := j.capture.Vertices[st.id].Subtasks; len(subtasks) == st.parallelism.value {
 		for _, s := range subtasks {
 			t := newTask(s.Metrics, 1, cmp.Or(s.TimeIn.Running, s.Duration))
 			t.host = s.TaskManager
@@ -117,12 +117,12 @@ func (m *model) readTasks(st *stage) {
 			return
 		}
 	}
-	v, ok := m.vertex(st.id)
+	v, ok := j.vertex(st.id)
 	if !ok {
 		return
 	}
 	if v.Metrics.Pending() && v.Metrics.RecordsIn+v.Metrics.RecordsOut > 0 {
-		m.caveat("Flink had the counters of only some subtasks of %s. Import again.", st.name)
+		j.caveat("Flink had the counters of only some subtasks of %s. Import again.", st.name)
 	}
 	hosts := st.tasks
 	st.tasks = slices.Repeat([]task{newTask(v.Metrics, st.instances(), v.Duration)}, st.parallelism.value)

@@ -10,8 +10,8 @@ import (
 	"github.com/snapbench/snapbench/results"
 )
 
-// model predicts what any interval gives. Its times are in seconds.
-type model struct {
+// forecast predicts what any interval gives. Its times are in seconds.
+type forecast struct {
 	gaps    gaps
 	restart float64 // from a crash until state is read back
 	// load is the input's share of the throughput without snapshots, or 0 if the
@@ -36,9 +36,9 @@ type model struct {
 // year is the longest interval that a scenario can have.
 const year = 365 * 24 * 3600
 
-func newModel(f scenario.Failures, cost float64) *model {
+func newModel(f scenario.Failures, cost float64) *forecast {
 	zero := constant(0)
-	return &model{
+	return &forecast{
 		gaps: gaps{f.MTBF.Seconds(), cmp.Or(f.Shape, 1)}, restart: (f.Detect + f.Restart).Seconds(),
 		pace: cost, measured: math.Inf(1), shortest: cost, longest: min(100*f.MTBF.Seconds(), year) + 2*cost,
 		belowShortest: SnapshotDuration, aboveLongest: SearchRange,
@@ -53,7 +53,7 @@ func newModel(f scenario.Failures, cost float64) *model {
 func floorFor(mtbf time.Duration) time.Duration { return roundUp(min(mtbf/1000, time.Minute)) }
 
 // measuredModel joins some probes, at least one and in order, into curves.
-func measuredModel(f scenario.Failures, load float64, probes []Probe) *model {
+func measuredModel(f scenario.Failures, load float64, probes []Probe) *forecast {
 	saturated := newLadder(probes, func(p Probe) Seconds { return p.Achieved })
 	atLoad := newLadder(probes, func(p Probe) Seconds { return p.AchievedAtLoad })
 	m := newModel(f, saturated.intervals[0])
@@ -70,7 +70,7 @@ func measuredModel(f scenario.Failures, load float64, probes []Probe) *model {
 }
 
 // at predicts an interval. One that is too short to be achieved is stretched.
-func (m *model) at(interval float64) Prediction {
+func (m *forecast) at(interval float64) Prediction {
 	interval = max(interval, m.shortest)
 	t := max(interval, m.pace)
 	cost, duration, lead := m.cost.at(t), m.duration.at(t), m.lead.at(t)

@@ -1,4 +1,4 @@
-package model
+package derive
 
 import (
 	"cmp"
@@ -14,59 +14,59 @@ import (
 
 const maxFanOut = 1000
 
-func (m *model) write() []byte {
+func (j *job) write() []byte {
 	d := &document{}
 	d.line("version: 1", "")
-	d.line("name: "+format(cmp.Or(strings.TrimSpace(fmt.Sprintf("%.100s", oneLine(m.capture.About().Name))), "flink-job")), "")
-	m.writeNotes(d)
-	put(d, "algorithms", restate(m.schedule.algorithm, verbatim("["+m.schedule.algorithm.value+"]")))
+	d.line("name: "+format(cmp.Or(strings.TrimSpace(fmt.Sprintf("%.100s", oneLine(j.capture.About().Name))), "flink-job")), "")
+	j.writeNotes(d)
+	put(d, "algorithms", restate(j.schedule.algorithm, verbatim("["+j.schedule.algorithm.value+"]")))
 
 	d.section("workload")
 	d.line("kind: pipeline", "")
 	d.line("stages:", "")
-	for i, st := range m.stages {
-		m.writeStage(d, st, m.stages[:i])
+	for i, st := range j.stages {
+		j.writeStage(d, st, j.stages[:i])
 	}
-	m.writeNetwork(d)
+	j.writeNetwork(d)
 
 	d.section("storage")
-	put(d, "capture", m.storage.capture)
-	put(d, "latency", m.storage.latency)
-	put(d, "bandwidth", m.storage.bandwidth)
+	put(d, "capture", j.storage.capture)
+	put(d, "latency", j.storage.latency)
+	put(d, "bandwidth", j.storage.bandwidth)
 
 	d.section("snapshot")
-	put(d, "interval", m.schedule.interval)
-	put(d, "min_pause", m.schedule.minPause)
-	put(d, "timeout", m.schedule.timeout)
-	put(d, "concurrent", m.schedule.concurrent)
-	put(d, "aligned_timeout", m.schedule.alignedTimeout)
+	put(d, "interval", j.schedule.interval)
+	put(d, "min_pause", j.schedule.minPause)
+	put(d, "timeout", j.schedule.timeout)
+	put(d, "concurrent", j.schedule.concurrent)
+	put(d, "aligned_timeout", j.schedule.alignedTimeout)
 
 	d.section("run")
-	put(d, "warmup", m.extent.warmup)
-	put(d, "duration", m.extent.duration)
-	put(d, "seeds", m.extent.seeds)
+	put(d, "warmup", j.extent.warmup)
+	put(d, "duration", j.extent.duration)
+	put(d, "seeds", j.extent.seeds)
 
-	m.writeObserved(d)
-	return []byte(m.preamble() + d.String())
+	j.writeObserved(d)
+	return []byte(j.preamble() + d.String())
 }
 
-func (m *model) preamble() string {
+func (j *job) preamble() string {
 	text := comment(fmt.Sprintf("Imported from %s. Each value is measured (from the job's counters), configured (from its settings or graph) or assumed.",
-		strings.TrimSpace(fmt.Sprintf("Flink %.20s", m.version))))
+		strings.TrimSpace(fmt.Sprintf("Flink %.20s", j.version))))
 	return text + comment("Never modelled: subtasks that compete for a CPU or a network card, and garbage collection.")
 }
 
 // writeNotes puts the caveats where the scenario's results repeat them.
-func (m *model) writeNotes(d *document) {
-	if len(m.caveats) > 0 {
+func (j *job) writeNotes(d *document) {
+	if len(j.caveats) > 0 {
 		d.line("notes:", "not modelled, or not known, in this job; remove each as you settle it")
 	}
-	for _, caveat := range m.caveats {
+	for _, caveat := range j.caveats {
 		d.line("  - "+format(caveat), "")
 	}
 }
 
-func (m *model) writeStage(d *document, st *stage, earlier []*stage) {
+func (j *job) writeStage(d *document, st *stage, earlier []*stage) {
 	d.indent = 4
 	d.line("- name: "+format(st.name), fmt.Sprintf("%.80s", st.title))
 	d.indent = 6
@@ -94,7 +94,7 @@ func (m *model) writeStage(d *document, st *stage, earlier []*stage) {
 	}
 	put(d, "slow", restate(st.slow, verbatim("{"+strings.Join(factors, ", ")+"}")))
 	if len(st.readers) > 0 {
-		m.writeOutput(d, st)
+		j.writeOutput(d, st)
 	}
 	if st.state.value > 0 {
 		put(d, "state", st.state)
@@ -103,10 +103,10 @@ func (m *model) writeStage(d *document, st *stage, earlier []*stage) {
 }
 
 // writeOutput states selectivity as a filter followed by a whole fan-out.
-func (m *model) writeOutput(d *document, st *stage) {
+func (j *job) writeOutput(d *document, st *stage) {
 	yield := cmp.Or(st.selectivity, assumed(1.0, "its records are batched differently from those that it reads"))
 	yield.value = significant(yield.value * float64(st.batchIn()) / float64(st.batch))
-	yield = within(m, "The fan-out of "+st.name, yield, 0, maxFanOut)
+	yield = within(j, "The fan-out of "+st.name, yield, 0, maxFanOut)
 	fanOut := max(math.Ceil(yield.value), 1)
 	if kept := significant(yield.value / fanOut); kept < 1 {
 		// It is what is kept that needs the digits: 0.99999 is not 1.
@@ -127,9 +127,9 @@ func batched(f fact[float64], factor, batch float64) fact[float64] {
 	return f
 }
 
-func (m *model) writeNetwork(d *document) {
+func (j *job) writeNetwork(d *document) {
 	d.section("network")
-	placement := m.placement()
+	placement := j.placement()
 	put(d, "placement", placement)
 	if placement.value != scenario.Single {
 		put(d, "netem", assumed(verbatim("delay 100us"), "one data centre; Flink does not report it"))
@@ -137,11 +137,11 @@ func (m *model) writeNetwork(d *document) {
 	d.line("flow:", "")
 	d.indent = 4
 	d.line("kind: flink", "")
-	put(d, "segment", m.flow.segment)
-	put(d, "exclusive", m.flow.exclusive)
-	put(d, "floating", m.flow.floating)
-	put(d, "max_per_channel", m.flow.maxPerChannel)
-	put(d, "flush", m.flow.flush)
-	put(d, "debloat", m.flow.debloat)
-	put(d, "debloat_start", m.flow.debloatStart)
+	put(d, "segment", j.flow.segment)
+	put(d, "exclusive", j.flow.exclusive)
+	put(d, "floating", j.flow.floating)
+	put(d, "max_per_channel", j.flow.maxPerChannel)
+	put(d, "flush", j.flow.flush)
+	put(d, "debloat", j.flow.debloat)
+	put(d, "debloat_start", j.flow.debloatStart)
 }

@@ -1,4 +1,4 @@
-package model
+package derive
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ const (
 
 // deriveService finds a stage's time for each record, and how its subtasks
 // differ. Inflow is the records a second that it gets.
-func (m *model) deriveService(st *stage, inflow float64) {
+func (j *job) deriveService(st *stage, inflow float64) {
 	hot := st.deriveSkew()
 	all := st.total()
 	switch {
@@ -32,8 +32,8 @@ func (m *model) deriveService(st *stage, inflow float64) {
 	case st.isSource() && len(st.readers) > 0: // its readers will pace it
 	default:
 		st.service = assumed(min(0.5/(inflow*st.busiestShare()), 1e-3), "a placeholder, at no more than half load")
-		if m.counted() {
-			m.caveat("Flink gave no busy time for each record of %s, so its service time is a placeholder.", st.name)
+		if j.counted() {
+			j.caveat("Flink gave no busy time for each record of %s, so its service time is a placeholder.", st.name)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package model
+package derive
 
 import (
 	"math"
@@ -19,31 +19,31 @@ const (
 	countNoise = 0.01
 )
 
-func (m *model) deriveTraffic() {
-	for _, st := range m.stages {
+func (j *job) deriveTraffic() {
+	for _, st := range j.stages {
 		if !st.isSource() {
-			m.chooseSpread(st)
+			j.chooseSpread(st)
 		}
 	}
 	sent := map[*stage]float64{} // records a second
-	for _, st := range m.stages {
+	for _, st := range j.stages {
 		inflow := st.inflow(sent)
 		if st.isSource() {
-			m.deriveRate(st)
+			j.deriveRate(st)
 			inflow = st.rate.value * st.instances()
 		}
-		m.deriveService(st, inflow)
+		j.deriveService(st, inflow)
 		if len(st.readers) > 0 {
-			m.deriveRecordSize(st)
+			j.deriveRecordSize(st)
 			st.deriveSelectivity()
 		}
-		m.keepLoad(st)
+		j.keepLoad(st)
 		sent[st] = inflow * st.yield()
 		if strings.Contains(strings.ToLower(st.title), "window") {
-			m.caveat("%s seems to have windows. Their results are modelled as a steady flow, without the bursts when they fire.", st.name)
+			j.caveat("%s seems to have windows. Their results are modelled as a steady flow, without the bursts when they fire.", st.name)
 		}
 	}
-	m.checkBottleneck()
+	j.checkBottleneck()
 }
 
 // copies is how many instances of st get each record sent to it.
@@ -72,15 +72,15 @@ func (st *stage) yield() float64 {
 
 // deriveRate divides counters, because Flink's per-second metrics are averages
 // over a minute that read low in a younger job.
-func (m *model) deriveRate(st *stage) {
+func (j *job) deriveRate(st *stage) {
 	all := st.total()
 	switch {
-	case !m.counted():
+	case !j.counted():
 		st.rate = assumed[float64](assumedRate, "a placeholder")
 		return
 	case all.recordsOut == 0 || all.elapsed == 0:
 		st.rate = assumed(silentRate, "no record of it was counted")
-		m.caveat("No record of %s was counted, so it is modelled as all but silent.", st.name)
+		j.caveat("No record of %s was counted, so it is modelled as all but silent.", st.name)
 		return
 	}
 	st.rate = measured(all.recordsOut/all.elapsed, "records sent ÷ time")
@@ -89,21 +89,21 @@ func (m *model) deriveRate(st *stage) {
 	times := active.total()
 	held, idle := times.backpressured/times.elapsed, times.idle/times.elapsed
 	// Input just above capacity leaves a source idle for as long as the buffers take to fill.
-	overloads := held > heldShare && m.busiestFrom(st) > 0.9
+	overloads := held > heldShare && j.busiestFrom(st) > 0.9
 	st.saturated = all.timed && idle < backloggedIdleShare || !all.timed && held > 0.5 || overloads
 	if st.saturated {
 		st.rate = measured(st.rate.value, "backpressured %.0f%% of the time, idle %.0f%%", 100*held, 100*idle)
 	} else if held > heldShare {
-		m.caveat("%s is backpressured %.0f%% of the time. At its mean rate it will not be, so set its rate to max to see those spells.", st.name, 100*held)
+		j.caveat("%s is backpressured %.0f%% of the time. At its mean rate it will not be, so set its rate to max to see those spells.", st.name, 100*held)
 	}
 	most := slices.Max(each(st.tasks, func(t task) float64 { return t.recordsOut }))
 	if ratio := most * st.instances() / all.recordsOut; ratio > 1.25 && !st.saturated || len(active.tasks) < len(st.tasks) {
-		m.caveat("The busiest subtask of %s sends %.1f times the mean, but all are modelled alike.", st.name, ratio)
+		j.caveat("The busiest subtask of %s sends %.1f times the mean, but all are modelled alike.", st.name, ratio)
 	}
 }
 
 // deriveRecordSize prefers a reader's counters, since a sender's bytes cover every copy on every edge.
-func (m *model) deriveRecordSize(st *stage) {
+func (j *job) deriveRecordSize(st *stage) {
 	var copies float64
 	for _, reader := range st.readers {
 		if got := reader.total(); len(reader.inputs) == 1 && got.recordsIn > 0 && got.bytesIn > 0 {
@@ -127,7 +127,7 @@ func (st *stage) deriveSelectivity() {
 
 // keepLoad corrects for a stage that gets more or fewer records in the model
 // than in Flink, as with side outputs: here every reader gets every record.
-func (m *model) keepLoad(st *stage) {
+func (j *job) keepLoad(st *stage) {
 	var modelled float64
 	branches := len(st.inputs) > 1
 	for _, from := range st.senders() {
@@ -138,7 +138,7 @@ func (m *model) keepLoad(st *stage) {
 	if !branches || modelled == 0 || math.Abs(share-1) < 0.1 {
 		return
 	}
-	m.caveat("%s reads %.3g records for each one sent to it in the model. Its service time and output are scaled to match, which keeps its load but not its queues.", st.name, share)
+	j.caveat("%s reads %.3g records for each one sent to it in the model. Its service time and output are scaled to match, which keeps its load but not its queues.", st.name, share)
 	st.service.value *= share
 	st.service.basis += ", scaled to its share of the records"
 	if len(st.readers) > 0 {
@@ -147,9 +147,9 @@ func (m *model) keepLoad(st *stage) {
 }
 
 // busiestFrom is the largest busy share of any subtask that a source's records reach.
-func (m *model) busiestFrom(source *stage) (busiest float64) {
+func (j *job) busiestFrom(source *stage) (busiest float64) {
 	reached := map[*stage]bool{source: true}
-	for _, st := range m.stages {
+	for _, st := range j.stages {
 		if !reached[st] {
 			continue
 		}
@@ -166,14 +166,14 @@ func (m *model) busiestFrom(source *stage) (busiest float64) {
 }
 
 // checkBottleneck looks for backpressure that no service time explains.
-func (m *model) checkBottleneck() {
-	saturated := slices.DeleteFunc(slices.Clone(m.stages), func(st *stage) bool { return !st.saturated })
+func (j *job) checkBottleneck() {
+	saturated := slices.DeleteFunc(slices.Clone(j.stages), func(st *stage) bool { return !st.saturated })
 	for _, source := range saturated {
-		if busiest := m.busiestFrom(source); busiest < 0.8 {
-			m.caveat("%s is saturated, but no subtask is busy over %.0f%% of the time. The limit is something not modelled, such as the network or asynchronous I/O, or it moves between subtasks.", source.name, 100*busiest)
+		if busiest := j.busiestFrom(source); busiest < 0.8 {
+			j.caveat("%s is saturated, but no subtask is busy over %.0f%% of the time. The limit is something not modelled, such as the network or asynchronous I/O, or it moves between subtasks.", source.name, 100*busiest)
 		}
 	}
 	if len(saturated) > 1 {
-		m.caveat("Several sources are saturated, and the ratio of their rates is not kept.")
+		j.caveat("Several sources are saturated, and the ratio of their rates is not kept.")
 	}
 }

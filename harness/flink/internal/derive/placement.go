@@ -1,4 +1,4 @@
-package model
+package derive
 
 import (
 	"math"
@@ -10,11 +10,11 @@ import (
 
 // placement matters because a channel within a TaskManager has no buffers on
 // the receiver's side. So it is chosen to keep the share of such channels.
-func (m *model) placement() fact[scenario.Placement] {
+func (j *job) placement() fact[scenario.Placement] {
 	var channels, local, sameIndex float64
-	for _, st := range m.stages {
+	for _, st := range j.stages {
 		if len(st.tasks) == 0 || slices.ContainsFunc(st.tasks, func(t task) bool { return t.host == "" }) {
-			return m.guessPlacement()
+			return j.guessPlacement()
 		}
 		for _, from := range st.senders() {
 			channels += from.instances() * st.width()
@@ -33,7 +33,7 @@ func (m *model) placement() fact[scenario.Placement] {
 		best, modelled = scenario.Single, channels
 	}
 	if math.Abs(modelled-local) > 0.1*channels {
-		m.caveat("%.0f%% of the job's channels stay within a TaskManager, and %.0f%% in the nearest placement. Those that leave it hold about twice the data.",
+		j.caveat("%.0f%% of the job's channels stay within a TaskManager, and %.0f%% in the nearest placement. Those that leave it hold about twice the data.",
 			100*local/channels, 100*modelled/channels)
 	}
 	return measured(best, "%.0f of %.0f channels stay within a TaskManager", local, channels)
@@ -62,13 +62,13 @@ func localChannels(from, to *stage) (n float64) {
 	return n
 }
 
-func (m *model) guessPlacement() fact[scenario.Placement] {
+func (j *job) guessPlacement() fact[scenario.Placement] {
 	groups, widest := map[string]bool{}, 0
-	for _, st := range m.stages {
+	for _, st := range j.stages {
 		groups[st.slotGroup], widest = true, max(widest, st.parallelism.value)
 	}
 	slots := 1
-	for _, file := range slices.Backward(m.configs) {
+	for _, file := range slices.Backward(j.configs) {
 		if n, err := conf.Count(file.Get("taskmanager.numberOfTaskSlots")); err == nil {
 			slots = n // a FlinkDeployment's -1 means as many as needed, and stays unknown
 		}
@@ -76,7 +76,7 @@ func (m *model) guessPlacement() fact[scenario.Placement] {
 	switch {
 	case slots >= widest*len(groups):
 		return assumed(scenario.Single, "the job fits the slots of one TaskManager")
-	case len(groups) == len(m.stages) && len(groups) > 1:
+	case len(groups) == len(j.stages) && len(groups) > 1:
 		return assumed(scenario.Spread, "no two vertices share a slot")
 	}
 	return assumed(scenario.Slots, "a TaskManager for each slot")

@@ -9,9 +9,9 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
 )
 
-// holdup returns the chain of what a snapshot that did not complete was waiting
+// waitingFor returns the chain of what a snapshot that did not complete was waiting
 // for: a marker or a control message while some part is open, or else a write.
-func (c *causes) holdup(processes []Process) *link {
+func (c *causes) waitingFor(processes []Process) *link {
 	end := c.snapshot.Ended
 	last := c.root.within(0, Wait, end)
 	laggards := slices.DeleteFunc(slices.Clone(processes), func(p Process) bool { return p.Reached == Acknowledged })
