@@ -67,12 +67,13 @@ type Receiver struct {
 	Reordered bool   // there has been such a message
 	Blocked   bool   // by the algorithm
 	limited   bool
+	_         [12]byte // so that none straddles two cache lines
 }
 
-// New returns empty channels.
-func New(c Config) *Channels {
+// Init makes empty channels. They must not be copied afterwards.
+func (cs *Channels) Init(c Config) {
 	g := c.System.Graph
-	cs := &Channels{
+	*cs = Channels{
 		Senders: bulk.Make[Sender](g.Channels()), Receivers: bulk.Make[Receiver](g.Channels()),
 		now: c.Now, wires: c.Wires, processes: c.Processes, watch: c.Watch,
 	}
@@ -89,7 +90,6 @@ func New(c Config) *Channels {
 	} else {
 		cs.model = newWindow(cs, c.Settings.Size)
 	}
-	return cs
 }
 
 // Send queues a message that is in no other queue, and transmits what may go.

@@ -22,7 +22,9 @@ func pair(t testing.TB, kind scenario.FlowKind) (*flow.Channels, *algorithms.Gra
 	require.NoError(t, err)
 	system, err := s.Build(1)
 	require.NoError(t, err)
-	return flow.New(flow.Config{Settings: s.Network.Flow, System: system, Local: func(algorithms.ChannelID) bool { return false }}), system.Graph
+	cs := &flow.Channels{}
+	cs.Init(flow.Config{Settings: s.Network.Flow, System: system, Local: func(algorithms.ChannelID) bool { return false }})
+	return cs, system.Graph
 }
 
 func here(p algorithms.ProcessID) bool { return p == 1 }

@@ -46,7 +46,7 @@ func TestFlowControl(t *testing.T) {
 
 // bench stands for the wires and the processes.
 type bench struct {
-	*flow.Channels
+	flow.Channels
 	now    time.Duration
 	wire   []frame.Packet
 	timers []netem.Event
@@ -62,7 +62,7 @@ func newBench(t *testing.T, d *datadriven.TestData) *bench {
 	system, err := s.Build(1)
 	require.NoError(t, err)
 	b, local := &bench{}, d.HasArg("local")
-	b.Channels = flow.New(flow.Config{
+	b.Init(flow.Config{
 		Settings: s.Network.Flow, System: system, Local: func(algorithms.ChannelID) bool { return local }, Now: &b.now, Wires: b, Processes: b,
 	})
 	return b

@@ -13,17 +13,22 @@ import (
 // fetching in the hope that it will send on one of them.
 const NearOutputs = 4
 
-// PrefetchEvents reads the frames of some events, and appends the channels of the arrivals.
-func (cs *Channels) PrefetchEvents(events []netem.Event, inputs []algorithms.ChannelID) (_ []algorithms.ChannelID, sum uintptr) {
+// PrefetchEvents reads the frames of some events. It appends the channels on which
+// they arrive to inputs, and those on which they may let a frame leave to outputs.
+func (cs *Channels) PrefetchEvents(events []netem.Event, inputs, outputs *[]algorithms.ChannelID) (sum uintptr) {
 	for _, e := range events {
 		switch e.Kind {
 		case ArrivalEvent:
-			inputs = append(inputs, cs.Frames.At(frame.ID(e.Subject)).Channel)
+			*inputs = append(*inputs, cs.Frames.At(frame.ID(e.Subject)).Channel)
 		case linkFreeEvent:
-			sum += uintptr(cs.Frames.At(cs.Senders[e.Subject].Queue.Head).Size)
+			*outputs = append(*outputs, algorithms.ChannelID(e.Subject))
+			sum += uintptr(cs.Senders[e.Subject].Queue.Head)
 		}
 	}
-	return inputs, sum
+	for _, c := range *outputs {
+		sum += uintptr(cs.Frames.At(cs.Senders[c].Queue.Head).Size)
+	}
+	return sum
 }
 
 // Prefetch reads the state of some inputs, and of the outputs near the given ones.
@@ -37,9 +42,11 @@ func (cs *Channels) Prefetch(inputs, outputs []algorithms.ChannelID) (sum uintpt
 }
 
 func (w *window) prefetch(inputs, outputs []algorithms.ChannelID) (sum uintptr) {
-	for i, c := range inputs {
+	for _, c := range inputs {
 		sum += uintptr(w.owed[c])
-		if near := w.used[outputs[i]:]; len(near) >= NearOutputs {
+	}
+	for _, c := range outputs {
+		if near := w.used[c:]; len(near) >= NearOutputs {
 			sum += uintptr(near[0].queued + near[3].queued)
 		}
 	}

@@ -15,8 +15,8 @@ type window struct {
 	size        units.Bytes
 	leastCredit units.Bytes // that a receiver returns at once
 
-	used []windowUse   // by channel, at the sender
-	owed []units.Bytes // by channel, at the receiver: read, and not yet credited
+	used []windowUse // by channel, at the sender
+	owed []int32     // by channel, at the receiver: read, and not yet credited
 }
 
 type windowUse struct {
@@ -32,7 +32,7 @@ const creditsPerWindow = 16
 func newWindow(cs *Channels, size units.Bytes) *window {
 	return &window{
 		Channels: cs, size: size, leastCredit: min(max(size/creditsPerWindow, 1), frame.MaxMessageSize/2),
-		used: bulk.Make[windowUse](len(cs.Senders)), owed: bulk.Make[units.Bytes](len(cs.Senders)),
+		used: bulk.Make[windowUse](len(cs.Senders)), owed: make([]int32, len(cs.Senders)),
 	}
 }
 
@@ -45,34 +45,40 @@ func counted(size units.Bytes, limited bool) units.Bytes {
 }
 
 func (w *window) send(id frame.ID, f *frame.Frame) {
-	out, use, size := &w.Senders[f.Channel], &w.used[f.Channel], w.Frames.WireSize(f)
-	if out.Queue.Empty() && out.linkFree <= *w.now && use.uncredited+size < w.size && w.watch == nil {
+	c, size := f.Channel, w.Frames.WireSize(f)
+	out, uncredited := &w.Senders[c], &w.used[c].uncredited
+	if out.Queue.Empty() && out.linkFree <= *w.now && *uncredited+size < w.size && w.watch == nil {
 		// It would join an empty queue only to leave at once, with room to spare.
-		use.uncredited += counted(size, out.limited)
-		out.linkFree = w.wires.Transmit(f.Channel, frame.Pack(frame.Queue{Head: id, Tail: id}, f), size, netem.Data)
-		return
+		*uncredited += counted(size, out.limited)
+		out.linkFree = w.wires.Transmit(c, frame.Pack(frame.Queue{Head: id, Tail: id}, f), size, netem.Data)
+	} else {
+		w.queue(id, c, size)
 	}
+}
+
+func (w *window) queue(id frame.ID, c algorithms.ChannelID, size units.Bytes) {
+	out := &w.Senders[c]
 	w.Frames.Push(&out.Queue, id)
-	use.queued += counted(size, out.limited)
-	w.setFull(out.From, &out.full, use.queued+use.uncredited >= w.size)
-	w.transmit(f.Channel)
+	w.used[c].queued += counted(size, out.limited)
+	w.setFull(out.From, &out.full, w.used[c].queued+w.used[c].uncredited >= w.size)
+	w.transmit(c)
 }
 
 func (w *window) nextPacket(out *Sender, head *frame.Frame) (frame.ID, units.Bytes) {
-	use, size := &w.used[head.Channel], w.Frames.WireSize(head)
-	if use.uncredited >= w.size {
+	c, size := head.Channel, w.Frames.WireSize(head)
+	if w.used[c].uncredited >= w.size {
 		return frame.None, 0
 	}
-	use.queued -= counted(size, out.limited)
-	use.uncredited += counted(size, out.limited)
+	w.used[c].queued -= counted(size, out.limited)
+	w.used[c].uncredited += counted(size, out.limited)
 	return out.Queue.Head, size
 }
 
 func (w *window) read(in *Receiver, f *frame.Frame) (turnEnds bool) {
-	if f.Kind == frame.Message {
+	if f.Kind == frame.Message && in.limited {
 		owed := &w.owed[f.Channel]
-		if *owed += counted(w.Frames.WireSize(f), in.limited); *owed >= w.leastCredit {
-			w.sendFeedback(frame.Credit, f.Channel, int32(*owed))
+		if *owed += int32(w.Frames.WireSize(f)); units.Bytes(*owed) >= w.leastCredit {
+			w.sendFeedback(frame.Credit, f.Channel, *owed)
 			*owed = 0
 		}
 	}
@@ -80,9 +86,8 @@ func (w *window) read(in *Receiver, f *frame.Frame) (turnEnds bool) {
 }
 
 func (w *window) feedback(out *Sender, f *frame.Frame) {
-	use := &w.used[f.Channel]
-	use.uncredited -= units.Bytes(f.Size)
-	w.setFull(out.From, &out.full, use.queued+use.uncredited >= w.size)
+	w.used[f.Channel].uncredited -= units.Bytes(f.Size)
+	w.setFull(out.From, &out.full, w.used[f.Channel].queued+w.used[f.Channel].uncredited >= w.size)
 }
 
 func (*window) sends(k frame.Kind) bool {

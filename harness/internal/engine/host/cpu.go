@@ -16,8 +16,10 @@ type CPU struct{ busyUntil time.Duration }
 // Begin starts a step, no earlier than now.
 func (c *CPU) Begin(now time.Duration) { c.busyUntil = max(c.busyUntil, now) }
 
-// Charge lengthens the step.
-func (c *CPU) Charge(d time.Duration) { c.busyUntil = min(c.busyUntil+min(d, never), never) }
+// Charge lengthens the step. The sum is unsigned, so that no d can make it overflow.
+func (c *CPU) Charge(d time.Duration) {
+	c.busyUntil = time.Duration(min(uint64(c.busyUntil)+uint64(d), never))
+}
 
 // BusyUntil returns when the work charged so far ends.
 func (c *CPU) BusyUntil() time.Duration { return c.busyUntil }

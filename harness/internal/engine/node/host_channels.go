@@ -28,7 +28,7 @@ func (h *algorithmHost) newMarker(method string, c algorithms.ChannelID, m algor
 }
 
 func (h *algorithmHost) Promote(c algorithms.ChannelID, snapshot algorithms.SnapshotID) ([]algorithms.Message, bool) {
-	channels, p := h.r.channels, h.r.current
+	channels, p := &h.r.channels, h.r.current
 	h.betweenSteps("Promote")
 	if h.isOutput(c) {
 		queue := &channels.Senders[c].Queue

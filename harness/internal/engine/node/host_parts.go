@@ -66,7 +66,7 @@ func (h *algorithmHost) Save(id algorithms.SnapshotID) {
 
 // copyCounters takes the evidence that the oracle will judge the part by.
 func (h *algorithmHost) copyCounters(into *part.Part) {
-	g, channels := h.r.system.Graph, h.r.channels
+	g, channels := h.r.system.Graph, &h.r.channels
 	outputs, inputs := g.Outputs(into.Process), g.Inputs(into.Process)
 	into.Sent, into.Delivered = make([]uint32, len(outputs)), make([]part.SeqSet, len(inputs))
 	for i, c := range outputs {

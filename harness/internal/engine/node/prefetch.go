@@ -33,15 +33,16 @@ func (pf *Prefetcher) Prefetch(r *Runtime, clock *netem.Clock, links []netem.Lin
 	if soon < leastBatch {
 		return soon
 	}
-	inputs, sum := r.channels.PrefetchEvents(pf.events[:soon], pf.inputs[:0])
+	inputs, outputs := pf.inputs[:0], pf.outputs[:0]
+	sum := r.channels.PrefetchEvents(pf.events[:soon], &inputs, &outputs)
 	var reached [prefetchBatch]*process
-	processes, outputs := reached[:len(inputs)], pf.outputs[:len(inputs)]
+	processes := reached[:len(inputs)]
 	for i, c := range inputs {
 		processes[i] = &r.processes[r.channels.Receivers[c].To]
 	}
-	for i, p := range processes {
+	for _, p := range processes {
 		sum += uintptr(p.id)
-		outputs[i] = p.firstOutput
+		outputs = append(outputs, p.firstOutput)
 	}
 	for _, p := range processes {
 		sum += firstByte(unsafe.Pointer(&p.algorithm)) + firstByte(unsafe.Pointer(&p.workload))

@@ -48,7 +48,7 @@ type Runtime struct {
 	steps     int64
 	inFlight  int64
 	processes []process
-	channels  *flow.Channels
+	channels  flow.Channels
 	ports     ports
 	host      algorithmHost
 	step      workloadStep
@@ -83,7 +83,7 @@ func New(c Config) (*Runtime, error) {
 	if c.Watch != nil {
 		channels.Watch = func(e trace.Event) { r.note(e.Process, e) }
 	}
-	r.channels = flow.New(channels)
+	r.channels.Init(channels)
 
 	return r, fault.Guard(func() error {
 		colds := bulk.Make[processCold](len(r.processes))
@@ -150,9 +150,11 @@ func (r *Runtime) Start(now time.Duration) {
 	for id := range r.processes {
 		if p := &r.processes[id]; p.workload != nil {
 			r.begin(p)
+			r.inPlugIn++
 			for _, m := range r.from.Parts[id].Unsent {
 				r.step.Send(m.Channel, m.Record, m.Size)
 			}
+			r.inPlugIn--
 			r.offerInput(p)
 			r.run(p)
 		}
@@ -166,7 +168,7 @@ func (r *Runtime) StartTimers(t flow.Timers) { r.channels.StartTimers(t, r.Runs)
 func (r *Runtime) Runs(p algorithms.ProcessID) bool { return r.processes[p].workload != nil }
 
 // Channels returns the channels, so that a driver can carry packets to another runtime.
-func (r *Runtime) Channels() *flow.Channels { return r.channels }
+func (r *Runtime) Channels() *flow.Channels { return &r.channels }
 
 // note tells the watcher of something that p does now.
 func (r *Runtime) note(p algorithms.ProcessID, e trace.Event) {

@@ -58,12 +58,12 @@ type workloadStep struct{ r *Runtime }
 
 func (s *workloadStep) Send(c algorithms.ChannelID, record workloads.Record, size units.Bytes) {
 	r := s.r
-	p, h, frames := r.current, &r.host, &r.channels.Frames
-	if !h.isOutput(c) || size < 0 || size > frame.MaxMessageSize {
-		h.ownOutput("Send", c)
-		h.misuse("sent a message of %d bytes; the size must be from 0 to %d", size, frame.MaxMessageSize)
+	p, h, frames, senders := r.current, &r.host, &r.channels.Frames, r.channels.Senders
+	if uint(c) >= uint(len(senders)) || senders[c].From != p.id || uint64(size) > uint64(frame.MaxMessageSize) {
+		h.refuseSend(c, size)
+		return
 	}
-	out := &r.channels.Senders[c]
+	out := &senders[c]
 	id, f := frames.New(frame.Message, c, int32(size), out.Sent)
 	f.Record = record
 	out.Sent++
@@ -71,21 +71,28 @@ func (s *workloadStep) Send(c algorithms.ChannelID, record workloads.Record, siz
 	frames.Push(&p.outbox, id)
 
 	h.midStep = true
-	r.inPlugIn++
 	tag := p.algorithm.OnSend(h.forHook(f), f.Handle(), h.tag[:0])
-	r.inPlugIn--
 	h.midStep = false
 	r.meter.Sent(r.now, units.Bytes(len(tag)))
 	if len(tag) > 0 {
-		frames.SetTag(f, tag)
-		if len(tag) > cap(h.tag) {
-			h.tag = make([]byte, 0, 2*len(tag))
-		}
-		p.cpu.Charge(r.costs.Tag)
+		h.attachTag(f, tag)
 	}
 	if r.watch != nil {
 		r.noteMessage(trace.Sent, p.id, p.cpu.BusyUntil(), f)
 	}
+}
+
+func (h *algorithmHost) refuseSend(c algorithms.ChannelID, size units.Bytes) {
+	h.ownOutput("Send", c)
+	h.misuse("sent a message of %d bytes; the size must be from 0 to %d", size, frame.MaxMessageSize)
+}
+
+func (h *algorithmHost) attachTag(f *frame.Frame, tag []byte) {
+	h.r.channels.Frames.SetTag(f, tag)
+	if len(tag) > cap(h.tag) {
+		h.tag = make([]byte, 0, 2*len(tag))
+	}
+	h.r.current.cpu.Charge(h.r.costs.Tag)
 }
 
 func (s *workloadStep) Spend(d time.Duration) {
