@@ -14,8 +14,10 @@ import (
 // all of JSON's escapes, and {seeds:3}. Such a text gets a second try, with those
 // parts masked as something that the library reads, and unmasked in the nodes.
 var (
-	idle       = regexp.MustCompile(`(?m)^%.*|^[ \t]*\t[ \t]*(#.*)?$`) // directives, and tabs before nothing
+	idle       = regexp.MustCompile(`(?m)^%.*|^[ \t]*\t[ \t]*(#.*)?$`)                // directives, and tabs before nothing
+	flowToken  = regexp.MustCompile(`"(\\.|[^"\\\n])*"|\B'[^'\n]*'|\B#.*|[\[\]{}\t]`) // quotes and comments hide their brackets
 	inBraces   = regexp.MustCompile(`(^\s*\{|\{|\}\s*,)[^{}]*`)
+	lateColon  = regexp.MustCompile(`"([ \t]*\n\s*):`) // JSON may break a line between a key and its colon
 	crampedKey = regexp.MustCompile(`([{,]\s*[\w-]+:)(\S|$)`)
 	newer      = regexp.MustCompile(`(?m)\\\\|^[ -]*\?[ \n]|` + // these two are passed over
 		`\\/|\\u[dD][89abAB]\w\w\\u\w{4}|` + // escapes of JSON
@@ -39,9 +41,26 @@ func hasCrampedKey(n *yaml.Node) bool {
 	return slices.ContainsFunc(n.Content, hasCrampedKey)
 }
 
+// spaceBrackets turns the tabs within brackets and braces into spaces. Indentation means
+// nothing there, but the library refuses a tab on the line after an unquoted value.
+func spaceBrackets(text string) string {
+	depth := 0
+	return flowToken.ReplaceAllStringFunc(text, func(token string) string {
+		switch {
+		case token == "[" || token == "{":
+			depth++
+		case token == "]" || token == "}":
+			depth = max(depth-1, 0)
+		case token == "\t" && depth > 0:
+			return " "
+		}
+		return token
+	})
+}
+
 func mask(text string) string {
-	text = inBraces.ReplaceAllStringFunc(idle.ReplaceAllString(text, ""), func(part string) string {
-		return crampedKey.ReplaceAllString(strings.ReplaceAll(part, "\t", " "), "$1"+addedSpace+"$2")
+	text = inBraces.ReplaceAllStringFunc(spaceBrackets(idle.ReplaceAllString(text, "")), func(part string) string {
+		return crampedKey.ReplaceAllString(lateColon.ReplaceAllString(part, `":$1`), "$1"+addedSpace+"$2")
 	})
 	return newer.ReplaceAllStringFunc(text, func(part string) string {
 		sign := ""

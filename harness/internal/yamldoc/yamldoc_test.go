@@ -31,6 +31,8 @@ func TestFormsReadAsTheirPlainSpelling(t *testing.T) {
 		"\t\na: 1\n\t# note\nb: {c: 2\n\t}":    "{a: 1, b: {c: 2}}",
 		`{a:1, b:{c:"x,y:z"}, d:[e], f:}`:      `{a: 1, b: {c: "x,y:z"}, d: [e], f: null}`,
 		"{A: 1, <<: [{a: 2, b: 3}, {B: 4}]}":   "{A: 1, b: 3}",
+		"a: [\n\tb # ]\n\t, [']'], c\n\t]":     "a: [b, [']'], c]",
+		"{\"a\"\n\t: 1, \"b\"\n:[2]}":          "{a: 1, b: [2]}",
 		"[&a {x: 1}, &b {<<: *a}, {<<: *b}]":   "[{x: 1}, {x: 1}, {x: 1}]",
 	} {
 		assert.Equal(t, values(t, plain), values(t, text), text)
