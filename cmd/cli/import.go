@@ -10,10 +10,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/snapbench/snapbench/harness/flink"
+	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/harness/units"
 )
 
@@ -109,6 +108,5 @@ func readHeaderFile(path string) (string, error) {
 	} else if units.Bytes(len(data)) > limit {
 		return "", fmt.Errorf("%s is larger than the limit of %v", path, limit)
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	return text, err
+	return text.Decode(data)
 }

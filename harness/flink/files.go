@@ -11,11 +11,9 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/snapbench/snapbench/harness/flink/internal/conf"
 	"github.com/snapbench/snapbench/harness/flink/internal/rest"
+	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/harness/units"
 )
 
@@ -104,15 +102,14 @@ func (in *inputs) readFrom(name string, r io.Reader) error {
 	} else if units.Bytes(len(data)) > rest.MaxReply {
 		return errTooLarge
 	}
-	// PowerShell saves a reply as UTF-16.
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+	decoded, err := text.Decode(data)
+	if err != nil {
 		return err
 	}
-	return in.add(name, plainSpacing.Replace(string(data)))
+	return in.add(name, strings.ReplaceAll(decoded, "\u00a0", " "))
 }
 
 var (
-	plainSpacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
 	// flink info prints the plan between two rules.
 	printedPlan = regexp.MustCompile(`(?s)-+ Execution Plan -+\n(.*?)\n-{10}`)
 	fenced      = regexp.MustCompile("(?s)^\\s*```\\w*\n(.*)```\\s*$")

@@ -48,7 +48,7 @@ func TestKeyReferenceIsCurrent(t *testing.T) {
 func checkCurrent(t *testing.T, path string, generate func(old string) string) {
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
-	old := lineEnds.Replace(string(data))
+	old := strings.ReplaceAll(string(data), "\r\n", "\n")
 	if current := generate(old); *update {
 		require.NoError(t, os.WriteFile(path, []byte(current), 0o644))
 	} else if current != old {
@@ -188,7 +188,7 @@ func valueOf(t reflect.Type, f field) string {
 func TestTheManualsExampleBuilds(t *testing.T) {
 	page, err := os.ReadFile("../../docs/scenarios.md")
 	require.NoError(t, err)
-	_, example, _ := strings.Cut(lineEnds.Replace(string(page)), "```yaml\n")
+	_, example, _ := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
 	_, err = parse(t, example).Build(1)
 	require.NoError(t, err)

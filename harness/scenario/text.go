@@ -10,9 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/harness/units"
 )
 
@@ -39,31 +37,28 @@ func withoutPath(err error) error {
 	return err
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // decodeText turns UTF-8, or UTF-16 with a byte-order mark, into text with \n line ends.
 func decodeText(data []byte, file string, limit units.Bytes) (string, error) {
 	if units.Bytes(len(data)) > limit {
 		return "", position{file: file}.errorf("", "the file is larger than the limit of %v", limit)
 	}
-	text, _, err := transform.String(textunicode.BOMOverride(transform.Nop), string(data))
+	decoded, err := text.Decode(data)
 	if err != nil {
 		return "", position{file: file}.errorf("", "%v", err)
 	}
-	text = lineEnds.Replace(text)
-	for i, r := range text {
+	for i, r := range decoded {
 		var cause string
 		switch {
-		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)):
+		case r == utf8.RuneError && !strings.HasPrefix(decoded[i:], string(utf8.RuneError)):
 			cause = "this character is not UTF-8; save the file as UTF-8"
 		case unicode.IsControl(r) && r != '\n' && r != '\t':
 			cause = fmt.Sprintf("control character %U; if this is a text file, save it as UTF-8", r)
 		default:
 			continue
 		}
-		before := text[:i]
+		before := decoded[:i]
 		column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
 		return "", position{file: file, line: strings.Count(before, "\n") + 1, column: column + 1}.errorf("", "%s", cause)
 	}
-	return text, nil
+	return decoded, nil
 }

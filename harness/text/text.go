@@ -7,7 +7,19 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Decode turns UTF-8, or UTF-16 with a byte-order mark as Windows PowerShell writes
+// it, into text with \n line ends.
+func Decode(data []byte) (string, error) {
+	decoded, _, err := transform.String(textunicode.BOMOverride(transform.Nop), string(data))
+	return lineEnds.Replace(decoded), err
+}
 
 // Printable spells out whatever could steer a terminal or is not allowed in XML,
 // so that an escape becomes the four characters \x1b and a line end becomes \n.

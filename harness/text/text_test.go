@@ -21,3 +21,11 @@ func TestFirstCountsTheRest(t *testing.T) {
 	assert.Equal(t, "a, b, c", text.First(names, 3, ", ", " "))
 	assert.Equal(t, "a; and 2 more", text.First(names, 1, "; ", "; "))
 }
+
+func TestDecodeReadsEveryEncodingAndLineEnd(t *testing.T) {
+	for _, data := range []string{"a\nb", "\ufeffa\r\nb", "a\rb", "\xff\xfea\x00\r\x00\n\x00b\x00", "\xfe\xff\x00a\x00\n\x00b"} {
+		decoded, err := text.Decode([]byte(data))
+		assert.NoError(t, err)
+		assert.Equal(t, "a\nb", decoded, "%q", data)
+	}
+}

@@ -9,12 +9,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/backend/checker"
 	"github.com/snapbench/snapbench/harness/suggest"
+	"github.com/snapbench/snapbench/harness/text"
 )
 
 // The limits of a script, which keep any run of it short.
@@ -44,23 +42,19 @@ type word struct {
 	column int
 }
 
-var (
-	wordPattern = regexp.MustCompile(`\S+`)
-	lineEnds    = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-)
+var wordPattern = regexp.MustCompile(`\S+`)
 
 // Parse reads a script. Every error is an [*Error].
-func Parse(name string, text []byte) (*Script, error) {
-	if len(text) > MaxSize {
+func Parse(name string, data []byte) (*Script, error) {
+	if len(data) > MaxSize {
 		return nil, &Error{Name: name, Cause: "a script may be at most 1 MiB long"}
 	}
-	// Windows PowerShell saves a transcript as UTF-16.
-	decoded, _, err := transform.String(textunicode.BOMOverride(transform.Nop), string(text))
+	decoded, err := text.Decode(data)
 	if err != nil {
 		return nil, &Error{Name: name, Cause: err.Error()}
 	}
 	p := &parser{Script: &Script{Name: name}}
-	for raw := range strings.Lines(lineEnds.Replace(decoded)) {
+	for raw := range strings.Lines(decoded) {
 		p.number++
 		if p.line(strings.TrimRight(raw, " \t\r\n")); p.err != nil {
 			return nil, p.err
