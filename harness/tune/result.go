@@ -115,13 +115,15 @@ type Recommendation struct {
 	Flink  []string `json:"flink,omitempty"`
 	Probes []Probe  `json:"probes,omitempty"`
 
-	forecast   *forecast
-	floored bool // the floor cut Range short
+	forecast *forecast
+	floored  bool // the floor cut Range short
 }
 
 // At predicts another interval. One that is too short to be achieved is stretched.
 // It needs a recommendation that [Scenario] or [Cost] made.
-func (r Recommendation) At(interval time.Duration) Prediction { return r.forecast.at(interval.Seconds()) }
+func (r Recommendation) At(interval time.Duration) Prediction {
+	return r.forecast.at(interval.Seconds())
+}
 
 // Limit is what keeps a recommendation from a more useful interval.
 type Limit string

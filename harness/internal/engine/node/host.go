@@ -96,11 +96,10 @@ func (h *algorithmHost) isInput(c algorithms.ChannelID) bool {
 	return uint(c) < uint(len(receivers)) && receivers[c].To == h.r.current.id
 }
 
-func (h *algorithmHost) ownOutput(method string, c algorithms.ChannelID) *flow.Sender {
+func (h *algorithmHost) ownOutput(method string, c algorithms.ChannelID) {
 	if !h.isOutput(c) {
 		h.misuse("called %s on channel %d, which is not one of its outputs", method, c)
 	}
-	return &h.r.channels.Senders[c]
 }
 
 func (h *algorithmHost) ownInput(method string, c algorithms.ChannelID) *flow.Receiver {
