@@ -166,7 +166,7 @@ func eachCrash(figure func(Recovery) float64) formula {
 		if m.Failures == nil {
 			return 0, false
 		}
-		return meanOf(m.Failures.Recoveries, figure)
+		return summaryOf(m.Failures.Recoveries, stats.Mean, figure)
 	}
 }
 
@@ -206,13 +206,6 @@ func ofDetections(figure func(*Detections) (float64, bool)) formula {
 	}
 }
 
-func meanSeconds(spans []time.Duration) (float64, bool) { return meanOf(spans, time.Duration.Seconds) }
-
-func meanOf[T any](items []T, figure func(T) float64) (float64, bool) {
-	data := make(stats.Float64Data, len(items))
-	for i, item := range items {
-		data[i] = figure(item)
-	}
-	mean, err := data.Mean()
-	return mean, err == nil
+func meanSeconds(spans []time.Duration) (float64, bool) {
+	return summaryOf(spans, stats.Mean, time.Duration.Seconds)
 }

@@ -37,14 +37,17 @@ func (m *measurement) end() time.Duration { return m.Warmup + m.Duration }
 
 // across summarises one figure of the completed snapshots.
 func across(summary func(stats.Float64Data) (float64, error), figure func(*Snapshot) float64) formula {
-	return func(m *measurement) (float64, bool) {
-		data := make([]float64, len(m.completed))
-		for i, s := range m.completed {
-			data[i] = figure(s)
-		}
-		v, err := summary(data)
-		return v, err == nil
+	return func(m *measurement) (float64, bool) { return summaryOf(m.completed, summary, figure) }
+}
+
+// summaryOf summarises one figure of some items, or reports that there are none.
+func summaryOf[T any](items []T, summary func(stats.Float64Data) (float64, error), figure func(T) float64) (float64, bool) {
+	data := make([]float64, len(items))
+	for i, item := range items {
+		data[i] = figure(item)
 	}
+	v, err := summary(data)
+	return v, err == nil
 }
 
 func each(figure func(*Snapshot) float64) formula {

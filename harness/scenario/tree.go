@@ -38,14 +38,9 @@ func (s shape) String() string {
 }
 
 // foldKey drops what people vary in a key: min_pause, Min-Pause, minPause.
-func foldKey(key string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' || r == ' ' {
-			return -1
-		}
-		return r
-	}, strings.ToLower(key))
-}
+func foldKey(key string) string { return keySeparators.Replace(strings.ToLower(key)) }
+
+var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 // child returns the value of a key of a mapping, preferring the exact spelling.
 func (n *node) child(key string) *node {

@@ -26,7 +26,7 @@ type Axis struct {
 // Scale is how an axis spreads its values.
 type Scale uint8
 
-// The scales. A logarithmic one shows zero apart, and gives way to a linear one
+// The scales. A logarithmic one shows zero apart, and becomes a linear one
 // if a value is negative.
 const (
 	Auto  Scale = iota // logarithmic if the values span two decades, or else linear from zero

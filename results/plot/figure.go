@@ -5,6 +5,8 @@
 package plot
 
 import (
+	"slices"
+
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -134,12 +136,7 @@ func (paint painter) Plot(c draw.Canvas, p *gonum.Plot) {
 }
 
 // inRows arranges panels in rows of the given length.
-func inRows(panels []*gonum.Plot, length int) (rows [][]*gonum.Plot) {
-	for i, p := range panels {
-		if i%length == 0 {
-			rows = append(rows, make([]*gonum.Plot, length))
-		}
-		rows[i/length][i%length] = p
-	}
-	return rows
+func inRows(panels []*gonum.Plot, length int) [][]*gonum.Plot {
+	gaps := make([]*gonum.Plot, (length-len(panels)%length)%length)
+	return slices.Collect(slices.Chunk(slices.Concat(panels, gaps), length))
 }

@@ -1,4 +1,4 @@
-// Package script is the text form of a run of package model: a few lines that
+// Package script is the text form of a run of package checker: a few lines that
 // describe a system, and then one step a line. A transcript is a script with
 // comments that tell what each step did, so it can be run again.
 package script

@@ -23,24 +23,15 @@ type Code struct {
 func ThisBuild() string { return thisBuild() }
 
 var thisBuild = sync.OnceValue(func() string {
-	digest, err := digestExecutable()
-	if err != nil {
-		return rand.Text()
-	}
-	return digest
-})
-
-func digestExecutable() (string, error) {
 	// Linux's link leads to the running program even if a rebuild has replaced its file.
-	if digest, err := digestFile("/proc/self/exe"); err == nil {
-		return digest, nil
+	executable, _ := os.Executable() // if it fails, so does reading ""
+	for _, path := range []string{"/proc/self/exe", executable} {
+		if digest, err := digestFile(path); err == nil {
+			return digest
+		}
 	}
-	path, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	return digestFile(path)
-}
+	return rand.Text()
+})
 
 func digestFile(path string) (string, error) {
 	file, err := os.Open(path)

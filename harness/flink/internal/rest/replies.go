@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -118,12 +119,7 @@ type Plan struct {
 
 // OfOperators reports whether this is an execution plan.
 func (p *Plan) OfOperators() bool {
-	for _, n := range p.Nodes {
-		if n.Pact != "" || len(n.Predecessors) > 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Pact != "" || len(n.Predecessors) > 0 })
 }
 
 // Node is a vertex or an operator.

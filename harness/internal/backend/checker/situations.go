@@ -2,6 +2,7 @@ package checker
 
 import (
 	"iter"
+	"math"
 
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
 )
@@ -46,24 +47,16 @@ func (s Situations) Names() iter.Seq[string] {
 // Seen returns what has happened since the beginning.
 func (w *World) Seen() Situations { return w.seen }
 
+// situationOf has the situations that a single event shows, by its kind.
+var situationOf = [math.MaxUint8 + 1]Situations{
+	trace.Committed: Completed, trace.Aborted: Aborted, trace.Discarded: Discarded, trace.TimerFired: TimerFired,
+	trace.Blocked: Blocked, trace.Paused: Paused, trace.Stalled: Stalled,
+}
+
 func (w *World) note(e trace.Event) {
 	w.digest = mix(w.digest, uint64(e.Kind)<<56^uint64(e.Peer)<<48^uint64(e.Channel)<<40^uint64(e.Snapshot)<<24^uint64(e.Seq))
-	switch e.Kind {
-	case trace.Committed:
-		w.seen |= Completed
-	case trace.Aborted:
-		w.seen |= Aborted
-	case trace.Discarded:
-		w.seen |= Discarded
-	case trace.Blocked:
-		w.seen |= Blocked
-	case trace.Paused:
-		w.seen |= Paused
-	case trace.Stalled:
-		w.seen |= Stalled
-	case trace.TimerFired:
-		w.seen |= TimerFired
-	case trace.Recorded:
+	w.seen |= situationOf[e.Kind]
+	if e.Kind == trace.Recorded {
 		w.seen |= w.passed(e)
 	}
 	if w.Watch != nil {
