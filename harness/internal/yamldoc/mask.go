@@ -14,12 +14,13 @@ import (
 // all of JSON's escapes, and {seeds:3}. Such a text gets a second try, with those
 // parts masked as something that the library reads, and unmasked in the nodes.
 var (
-	idle       = regexp.MustCompile(`(?m)^%.*|^[ \t]*\t[ \t]*(#.*)?$`)                // directives, and tabs before nothing
-	flowToken  = regexp.MustCompile(`"(\\.|[^"\\\n])*"|\B'[^'\n]*'|\B#.*|[\[\]{}\t]`) // quotes and comments hide their brackets
-	inBraces   = regexp.MustCompile(`(^\s*\{|\{|\}\s*,)[^{}]*`)
-	lateColon  = regexp.MustCompile(`"([ \t]*\n\s*):`) // JSON may break a line between a key and its colon
-	crampedKey = regexp.MustCompile(`([{,]\s*[\w-]+:)(\S|$)`)
-	newer      = regexp.MustCompile(`(?m)\\\\|^[ -]*\?[ \n]|` + // these two are passed over
+	idle         = regexp.MustCompile(`(?m)^%.*|^[ \t]*\t[ \t]*(#.*)?$`)                // directives, and tabs before nothing
+	flowToken    = regexp.MustCompile(`"(\\.|[^"\\\n])*"|\B'[^'\n]*'|\B#.*|[\[\]{}\t]`) // quotes and comments hide their brackets
+	indentedJSON = regexp.MustCompile(`^(\n*)[ \t]*\{`)
+	inBraces     = regexp.MustCompile(`(\{|\}\s*,)[^{}]*`)
+	lateColon    = regexp.MustCompile(`"([ \t]*\n\s*):`) // JSON may break a line between a key and its colon
+	crampedKey   = regexp.MustCompile(`([{,]\s*[\w-]+:)(\S|$)`)
+	newer        = regexp.MustCompile(`(?m)\\\\|^[ -]*\?[ \n]|` + // these two are passed over
 		`\\/|\\u[dD][89abAB]\w\w\\u\w{4}|` + // escapes of JSON
 		`[?\x{2028}\x{2029}]|` + // signs that end a word in YAML 1.1
 		`\B[&*][\pL\pN_./+$@-]+`) // anchors such as &größe and &a.b
@@ -45,7 +46,7 @@ func hasCrampedKey(n *yaml.Node) bool {
 // nothing there, but the library refuses a tab on the line after an unquoted value.
 func spaceBrackets(text string) string {
 	depth := 0
-	return flowToken.ReplaceAllStringFunc(text, func(token string) string {
+	return flowToken.ReplaceAllStringFunc(indentedJSON.ReplaceAllString(text, "$1{"), func(token string) string {
 		switch {
 		case token == "[" || token == "{":
 			depth++

@@ -33,6 +33,7 @@ func TestFormsReadAsTheirPlainSpelling(t *testing.T) {
 		"{A: 1, <<: [{a: 2, b: 3}, {B: 4}]}":   "{A: 1, b: 3}",
 		"a: [\n\tb # ]\n\t, [']'], c\n\t]":     "a: [b, [']'], c]",
 		"{\"a\"\n\t: 1, \"b\"\n:[2]}":          "{a: 1, b: [2]}",
+		"\n\t{\n\t\t\"a\": 1\n\t}":             "a: 1",
 		"[&a {x: 1}, &b {<<: *a}, {<<: *b}]":   "[{x: 1}, {x: 1}, {x: 1}]",
 	} {
 		assert.Equal(t, values(t, plain), values(t, text), text)
