@@ -23,8 +23,16 @@ type causes struct {
 	triggers map[algorithms.SnapshotID]time.Duration
 	timers   map[partKey][]timer
 	controls map[controlKey]sentControl
-	channels
-	uploads
+
+	// The markers and messages on their way.
+	queuedOut, queuedIn []units.Bytes // by channel
+	messages            map[algorithms.Message]transit
+	markers             map[markerKey][]*transit // in the order sent
+	promoted            bool                     // the next marker is handled inside the running hook
+
+	// The parts on their way to the coordinator.
+	parts       map[partKey]*upload
+	lastWritten []time.Duration // by process, which writes one thing at a time
 }
 
 // hook is the call of the algorithm that is running.
@@ -64,8 +72,11 @@ type sentControl struct {
 func newCauses(r *replay) *causes {
 	g := r.System.Graph
 	return &causes{
-		replay: r, channels: newChannels(g), uploads: newUploads(g),
+		replay:   r,
 		triggers: map[algorithms.SnapshotID]time.Duration{}, timers: map[partKey][]timer{}, controls: map[controlKey]sentControl{},
+		queuedOut: make([]units.Bytes, g.Channels()), queuedIn: make([]units.Bytes, g.Channels()),
+		messages: map[algorithms.Message]transit{}, markers: map[markerKey][]*transit{},
+		parts: map[partKey]*upload{}, lastWritten: make([]time.Duration, g.Processes()),
 	}
 }
 

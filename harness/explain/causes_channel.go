@@ -8,27 +8,12 @@ import (
 	"github.com/snapbench/snapbench/harness/units"
 )
 
-// channels is what [causes] knows of the markers and messages on their way.
-type channels struct {
-	queuedOut, queuedIn []units.Bytes // by channel
-	messages            map[algorithms.Message]transit
-	markers             map[markerKey][]*transit // in the order sent
-	promoted            bool                     // the next marker is handled inside the running hook
-}
-
 type markerKey struct {
 	channel algorithms.ChannelID
 	id      algorithms.SnapshotID
 }
 
-func newChannels(g *algorithms.Graph) channels {
-	return channels{
-		queuedOut: make([]units.Bytes, g.Channels()), queuedIn: make([]units.Bytes, g.Channels()),
-		messages: map[algorithms.Message]transit{}, markers: map[markerKey][]*transit{},
-	}
-}
-
-func (c *channels) countQueued(e trace.Event) {
+func (c *causes) countQueued(e trace.Event) {
 	switch e.Kind {
 	case trace.Sent:
 		c.queuedOut[e.Channel] += e.Size

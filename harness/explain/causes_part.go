@@ -8,22 +8,12 @@ import (
 	"github.com/snapbench/snapbench/harness/units"
 )
 
-// uploads is what [causes] knows of the parts on their way to the coordinator.
-type uploads struct {
-	parts       map[partKey]*upload
-	lastWritten []time.Duration // by process, which writes one thing at a time
-}
-
 // upload has two strands, since the state is written while the part is still
 // open. Whichever ends later holds up the rest.
 type upload struct {
 	state, rest        *link
 	stateLeft, logLeft units.Bytes // to be written
 	written, durable   bool
-}
-
-func newUploads(g *algorithms.Graph) uploads {
-	return uploads{parts: map[partKey]*upload{}, lastWritten: make([]time.Duration, g.Processes())}
 }
 
 func (c *causes) followPart(e trace.Event) {
