@@ -102,7 +102,7 @@ func (s *search) follow(e edge) error {
 		return nil
 	}
 	if at != e.from {
-		if s.replay(s.routeTo(e.from)); s.Fault() != nil || s.Digest() != s.visited[e.from].digest {
+		if s.replay(s.routeTo(e.from)); s.Fault() != nil || s.Digest != s.visited[e.from].digest {
 			return errUnrepeatable
 		}
 	}
@@ -123,9 +123,9 @@ func (s *search) routeTo(state int32) []checker.Step {
 // visit checks the present state and notes the steps that lead to unknown ones.
 func (s *search) visit(e edge) {
 	here := int32(len(s.visited))
-	s.visited = append(s.visited, state{e, s.Digest()})
+	s.visited = append(s.visited, state{e, s.Digest})
 	steps := s.next()
-	s.seen |= s.Seen()
+	s.seen |= s.Seen
 	switch {
 	case s.inAftermath():
 		steps = nil
@@ -143,8 +143,8 @@ func (s *search) visit(e edge) {
 	case s.Fault() != nil:
 	case len(steps) == 0:
 		s.snapshotAtRest()
-		s.seen |= s.Seen() & checker.Inconsistent
-	case !s.Rules.SharedNumbers && s.JustSealed():
+		s.seen |= s.Seen & checker.Inconsistent
+	case !s.Rules.SharedNumbers && s.JustSealed:
 		s.walk(checker.Step{Kind: checker.Crash}) // a recovery finds its line among whatever is durable
 	default:
 		s.at = here

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 
 	"github.com/snapbench/snapbench/algorithms"
@@ -27,11 +26,10 @@ type verifier struct {
 
 func (v *verifier) run(ctx context.Context) error {
 	needsFIFO := v.spec.Needs.FIFO && !v.Force
-	order := v.Options.Order
-	if order == "" && needsFIFO {
+	order := cmp.Or(v.Options.Order, scenario.AnyOrder)
+	if v.Options.Order == "" && needsFIFO {
 		order = scenario.FIFO
 	}
-	order = cmp.Or(order, scenario.AnyOrder)
 	v.unordered = order == scenario.AnyOrder
 	*v.Result = Result{Algorithm: v.spec.Name, Guarantee: v.spec.Guarantee.String(), Order: order, Status: results.OK}
 
@@ -51,7 +49,7 @@ func (v *verifier) run(ctx context.Context) error {
 	if errors.Is(err, errUnrepeatable) {
 		v.Status, v.Reason, err = results.Failed, err.Error(), nil
 	}
-	v.Seen = slices.Collect(v.seen.Names())
+	v.Seen = v.seen.Names()
 	return err
 }
 
@@ -74,7 +72,7 @@ func (v *verifier) exploreSmallSystems(ctx context.Context) error {
 		v.seen |= s.seen
 		v.Result.States += len(s.visited)
 		v.Systems = append(v.Systems, Coverage{
-			System: b.name, States: len(s.visited), Complete: !s.cutShort && s.found == nil, Seen: slices.Collect(s.seen.Names()),
+			System: b.name, States: len(s.visited), Complete: !s.cutShort && s.found == nil, Seen: s.seen.Names(),
 		})
 
 		unseen := (b.about | checker.Completed) &^ s.seen
@@ -90,7 +88,7 @@ func (v *verifier) exploreSmallSystems(ctx context.Context) error {
 		case s.cutShort:
 			gaps = append(gaps, b.name)
 		case unseen != 0:
-			gaps = append(gaps, fmt.Sprintf("%s (never seen: %s)", b.name, strings.Join(slices.Collect(unseen.Names()), ", ")))
+			gaps = append(gaps, fmt.Sprintf("%s (never seen: %s)", b.name, strings.Join(unseen.Names(), ", ")))
 		}
 	}
 	if len(gaps) > 0 {
@@ -107,7 +105,7 @@ func (v *verifier) runRandomSchedules(ctx context.Context) error {
 			return err
 		}
 		w.wander(random)
-		v.seen |= w.Seen()
+		v.seen |= w.Seen
 		v.Result.Schedules++
 		if f := w.failure(); f != nil {
 			return v.refute(w.shrink(f), Counterexample{Seed: seed})

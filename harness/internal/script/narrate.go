@@ -110,11 +110,11 @@ func (n *narrator) watchChannel(who string, e trace.Event) {
 	case trace.Sent:
 		n.say("%s sends %d to %s, and holds %d", who, w.Amount(e.Channel, e.Seq), to, w.Holding(e.Process))
 	case trace.Departed:
-		if w.Doing() != checker.Send && w.Doing() != checker.Deliver {
+		if w.Doing != checker.Send && w.Doing != checker.Deliver {
 			n.say("the %d leaves %s's queue for %s", w.Amount(e.Channel, e.Seq), who, to)
 		}
 	case trace.Arrived:
-		if w.Doing() == checker.Arrive {
+		if w.Doing == checker.Arrive {
 			n.say("the %d from %s joins %s's queue", w.Amount(e.Channel, e.Seq), from, who)
 		}
 	case trace.Delivering:
@@ -122,7 +122,7 @@ func (n *narrator) watchChannel(who string, e trace.Event) {
 	case trace.MarkerSent:
 		n.say("%s sends marker %d to %s", who, e.Snapshot, to)
 	case trace.MarkerArrived:
-		if w.Doing() == checker.Arrive {
+		if w.Doing == checker.Arrive {
 			n.say("marker %d from %s reaches %s", e.Snapshot, from, who)
 		}
 	case trace.MarkerOvertook:
@@ -144,7 +144,7 @@ func (n *narrator) arrow(c algorithms.ChannelID) string {
 // carried shows a tag or a body as four-byte numbers if it can, or else as bytes.
 func (n *narrator) carried(prefix string) string {
 	const wordSize, shown = 4, 64
-	body := n.world.Carried()
+	body := n.world.Carried
 	switch {
 	case len(body) == 0:
 		return ""

@@ -54,7 +54,7 @@ func (s *Script) Run(algorithm algorithms.Spec) (Outcome, error) {
 	}
 
 	verdict := "ok"
-	if w.Seen()&checker.Inconsistent != 0 {
+	if w.Seen&checker.Inconsistent != 0 {
 		verdict = "no guarantee is given, so ok"
 	}
 	if w.Fault() == nil {

@@ -25,10 +25,6 @@ func (w *World) key(who int, input uint64) (key uint64) {
 	return key
 }
 
-// Digest sums up all that has happened. Unlike Key, it takes in what processes
-// did, so it shows an algorithm that does not do the same on a replay.
-func (w *World) Digest() uint64 { return w.digest }
-
 // input says whose history a possible step adds to, and what it adds.
 func (w *World) input(s Step) (who int, input uint64) {
 	who = int(s.To)

@@ -1,7 +1,6 @@
 package checker
 
 import (
-	"iter"
 	"math"
 
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
@@ -33,19 +32,15 @@ var situationNames = []string{
 	"blocked", "paused", "window-full", "timer", "overtook-sender", "overtook-receiver",
 }
 
-// Names yields the name of each situation in the set.
-func (s Situations) Names() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i, name := range situationNames {
-			if s&(1<<i) != 0 && !yield(name) {
-				return
-			}
+// Names returns the name of each situation in the set.
+func (s Situations) Names() (names []string) {
+	for i, name := range situationNames {
+		if s&(1<<i) != 0 {
+			names = append(names, name)
 		}
 	}
+	return names
 }
-
-// Seen returns what has happened since the beginning.
-func (w *World) Seen() Situations { return w.seen }
 
 // situationOf has the situations that a single event shows, by its kind.
 var situationOf = [math.MaxUint8 + 1]Situations{
@@ -54,10 +49,10 @@ var situationOf = [math.MaxUint8 + 1]Situations{
 }
 
 func (w *World) note(e trace.Event) {
-	w.digest = mix(w.digest, uint64(e.Kind)<<56^uint64(e.Peer)<<48^uint64(e.Channel)<<40^uint64(e.Snapshot)<<24^uint64(e.Seq))
-	w.seen |= situationOf[e.Kind]
+	w.Digest = mix(w.Digest, uint64(e.Kind)<<56^uint64(e.Peer)<<48^uint64(e.Channel)<<40^uint64(e.Snapshot)<<24^uint64(e.Seq))
+	w.Seen |= situationOf[e.Kind]
 	if e.Kind == trace.Recorded {
-		w.seen |= w.passed(e)
+		w.Seen |= w.passed(e)
 	}
 	if w.Watch != nil {
 		w.Watch(e)

@@ -16,7 +16,7 @@ import (
 
 func (w *World) trigger() {
 	if len(w.Open()) > 0 {
-		w.seen |= Overlapped
+		w.Seen |= Overlapped
 	}
 	if id := w.coordinator.Trigger(); w.runtime.Counts().InFlight == 0 {
 		w.lastRest = id
@@ -47,7 +47,7 @@ func (w *World) acknowledge() {
 			}
 		}
 	}
-	w.justSealed, w.sealed = len(w.sealed) > 0, w.sealed[:0]
+	w.JustSealed, w.sealed = len(w.sealed) > 0, w.sealed[:0]
 }
 
 // The driver is also a [coordinator.World].
@@ -66,7 +66,7 @@ func (d driver) Completed(done coordinator.Completion) {
 		d.coordinatorLearns(uint64(id))
 	}
 	if done.Account.ChannelMessages > 0 {
-		d.seen |= HeldMessages
+		d.Seen |= HeldMessages
 	}
 	if d.World.Completed != nil {
 		d.World.Completed(done)
@@ -74,7 +74,7 @@ func (d driver) Completed(done coordinator.Completion) {
 	if violation == "" {
 		return
 	}
-	if d.seen |= Inconsistent; d.algorithm.Guarantee != algorithms.NoGuarantee {
+	if d.Seen |= Inconsistent; d.algorithm.Guarantee != algorithms.NoGuarantee {
 		d.fail(&fault.Fault{Status: results.Violated, Reason: fmt.Sprintf("snapshot %d: %s", id, violation)})
 	}
 }

@@ -77,7 +77,7 @@ func (w *World) take(s Step) {
 	who, input := w.input(s)
 	w.histories[who] = mix(w.histories[who], input)
 	w.now++
-	w.doing, w.effects, w.carried = s.Kind, 0, w.carried[:0]
+	w.Doing, w.effects, w.Carried = s.Kind, 0, w.Carried[:0]
 
 	switch s.Kind {
 	case Send:
@@ -122,23 +122,23 @@ func (w *World) deliver(c algorithms.ChannelID, place int) {
 		head, queued = w.runtime.Head(c) // unless it overtook, and so has been handled
 	}
 	if queued && w.runtime.CanTake(c, head) {
-		w.carried = append(w.carried[:0], head.Body...)
+		w.Carried = append(w.Carried[:0], head.Body...)
 		w.runtime.Take(w.now, c)
 	}
 }
 
 func (w *World) arrive(c algorithms.ChannelID, place int) {
 	if place > 0 {
-		w.seen |= Reordered
+		w.Seen |= Reordered
 	}
 	packet := pull(&w.wires[c], place)
-	w.carried = append(w.carried[:0], w.runtime.Peek(packet).Body...)
+	w.Carried = append(w.Carried[:0], w.runtime.Peek(packet).Body...)
 	w.runtime.Handle(w.now, flow.Arrival(packet))
 	w.readInbox(w.system.Channels[c].To)
 }
 
 func (w *World) receive(m frame.Control) {
-	w.carried = append(w.carried[:0], m.Body...)
+	w.Carried = append(w.Carried[:0], m.Body...)
 	w.runtime.Receive(w.now, m)
 }
 

@@ -45,25 +45,28 @@ type World struct {
 	histories []uint64 // by process, and then the coordinator's
 	parts     []uint64 // by process, the number sealed
 	made      []uint64 // by process, the number of things it has put under way
-	carried   []byte
+	Carried   []byte   // the tag or the body of what is being handled
 	playing
 }
 
 // playing is the part of a world that Reset sets to zero.
 type playing struct {
+	Doing      Kind       // the step that is being taken
+	JustSealed bool       // a part, in the last step
+	Seen       Situations // since the beginning
+	// Digest sums up all that has happened. Unlike Key, it takes in what processes
+	// did, so it shows an algorithm that does not do the same on a replay.
+	Digest uint64
+
 	now         time.Duration
 	runtime     node.Manual
 	coordinator *coordinator.Coordinator
 	// lastRest is the last snapshot triggered with no message in flight, if none
 	// has been sent since.
-	lastRest   algorithms.SnapshotID
-	doing      Kind
-	effects    int // of the present step
-	digest     uint64
-	seen       Situations
-	justSealed bool
-	crashed    bool
-	fault      *fault.Fault
+	lastRest algorithms.SnapshotID
+	effects  int // of the present step
+	crashed  bool
+	fault    *fault.Fault
 }
 
 // waiting is something under way.
@@ -180,4 +183,32 @@ func (w *World) CheckRest() {
 	if len(waits) > 0 {
 		w.stall(strings.Join(waits, "; "))
 	}
+}
+
+// Name returns a process's name.
+func (w *World) Name(p algorithms.ProcessID) string { return w.system.Processes[p].Name }
+
+// plain takes out of the engine's words the instance numbers, which are all 0 here.
+func (w *World) plain(text string) string {
+	for _, role := range w.Workload.Roles {
+		text = strings.ReplaceAll(text, role.String(), role.Stage)
+	}
+	return text
+}
+
+// Amount returns what a message is worth.
+func (w *World) Amount(c algorithms.ChannelID, seq uint32) int64 { return w.bank.amounts[c][seq] }
+
+// Holding returns what a process holds now.
+func (w *World) Holding(p algorithms.ProcessID) int64 { return w.bank.accounts[p].balance }
+
+// Total returns all the money that there is.
+func (w *World) Total() int64 { return w.bank.total }
+
+// Open returns the snapshots that are triggered and have not ended.
+func (w *World) Open() []algorithms.SnapshotID { return w.coordinator.Open() }
+
+// CanSend reports whether p would take external input.
+func (w *World) CanSend(p algorithms.ProcessID) bool {
+	return !w.runtime.Paused(p) && !w.runtime.Stalled(p)
 }
