@@ -84,17 +84,14 @@ func (t *chromeTrace) slice(on track, name string, start, end time.Duration) *ch
 }
 
 func (t *chromeTrace) nameTrack(on track, process, thread string) {
-	metadata := func(key, name string) {
-		t.add(on, chromeEvent{Name: key, Category: "__metadata", Phase: "M", Args: map[string]string{"name": name}})
+	nameOnce := func(named track, key, name string) {
+		if !t.named[named] {
+			t.named[named] = true
+			t.add(on, chromeEvent{Name: key, Category: "__metadata", Phase: "M", Args: map[string]string{"name": name}})
+		}
 	}
-	if whole := (track{process: on.process}); !t.named[whole] {
-		t.named[whole] = true
-		metadata("process_name", process)
-	}
-	if !t.named[on] {
-		t.named[on] = true
-		metadata("thread_name", thread)
-	}
+	nameOnce(track{process: on.process}, "process_name", process)
+	nameOnce(on, "thread_name", thread)
 }
 
 // trackOf numbers threads apart across processes, as an operating system would.
@@ -115,8 +112,8 @@ func (t *chromeTrace) addTicks() {
 	const tickLength = 2 * time.Nanosecond
 	type tick struct {
 		point
-		name, phase string
-		flow        int
+		name, phase, binding string
+		flow                 int
 	}
 	var ticks []tick
 	for _, p := range t.points {
@@ -132,8 +129,8 @@ func (t *chromeTrace) addTicks() {
 			continue
 		}
 		ticks = append(ticks,
-			tick{point{a.look, a.from, a.start}, "send " + name, "s", i + 1},
-			tick{point{a.look, a.to, a.end}, "handle " + name, "f", i + 1})
+			tick{point{a.look, a.from, a.start}, "send " + name, "s", "", i + 1},
+			tick{point{a.look, a.to, a.end}, "handle " + name, "f", "e", i + 1})
 	}
 	slices.SortStableFunc(ticks, func(a, b tick) int { return cmp.Compare(a.at, b.at) })
 
@@ -143,10 +140,7 @@ func (t *chromeTrace) addTicks() {
 		free = at + tickLength
 		t.slice(on, tick.name, at, free)
 		if tick.flow != 0 {
-			flow := t.add(on, chromeEvent{Name: styles[tick.look].name, Phase: tick.phase, At: microseconds(at), Flow: tick.flow})
-			if tick.phase == "f" {
-				flow.Binding = "e"
-			}
+			t.add(on, chromeEvent{Name: styles[tick.look].name, Phase: tick.phase, At: microseconds(at), Flow: tick.flow, Binding: tick.binding})
 		}
 	}
 }

@@ -189,7 +189,10 @@ func (p *picture) drawLegend(y float64) float64 {
 			if !p.used[l] || l.isFault() != faults {
 				continue
 			}
-			text := styles[l].legend()
+			text := styles[l].name
+			if styles[l].meaning != "" {
+				text += ": " + styles[l].meaning
+			}
 			if faults || x+36+textWidth(text) > p.right {
 				x, y = margin, y+24
 			}

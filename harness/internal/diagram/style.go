@@ -95,10 +95,3 @@ var styles = [looks]style{
 	cutLine:      {name: "the cut", colour: ink, width: 2},
 	criticalPath: {name: "critical path, with the numbers of its steps", colour: yellow, width: 11},
 }
-
-func (s style) legend() string {
-	if s.meaning == "" {
-		return s.name
-	}
-	return s.name + ": " + s.meaning
-}
