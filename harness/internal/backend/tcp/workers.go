@@ -170,8 +170,7 @@ func (p *parent) listenTo(w *workers, socket net.Conn, files disk.Parts) error {
 			}
 			m = stored
 		}
-		message := m
-		w.Post(func() { p.handle(joined.Host, message) })
+		w.Post(func() { p.handle(joined.Host, m) })
 	}
 	return nil
 }

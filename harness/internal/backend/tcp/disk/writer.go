@@ -65,11 +65,9 @@ var noise = sync.OnceValue(func() []byte {
 })
 
 func (w *Writer) grow(size units.Bytes) {
-	if missing := int(size) - len(w.state); missing > 0 {
-		w.state = slices.Grow(w.state, missing)
-		for len(w.state) < int(size) {
-			w.state = append(w.state, noise()[:min(len(noise()), int(size)-len(w.state))]...)
-		}
+	w.state = slices.Grow(w.state, max(int(size)-len(w.state), 0))
+	for len(w.state) < int(size) {
+		w.state = append(w.state, noise()[:min(len(noise()), int(size)-len(w.state))]...)
 	}
 }
 

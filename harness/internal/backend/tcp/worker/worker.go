@@ -155,8 +155,7 @@ func (w *worker) start(start protocol.Start) {
 	close(w.started)
 	go func() {
 		for m, err := w.parent.Receive(); err == nil; m, err = w.parent.Receive() {
-			order := m
-			w.Post(func() { w.handle(order) })
+			w.Post(func() { w.handle(m) })
 		}
 	}()
 }
