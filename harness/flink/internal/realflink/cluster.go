@@ -25,6 +25,7 @@ const patience = 2 * time.Minute
 
 // cluster is a JVM that runs the job.
 type cluster struct {
+	job              *job
 	address, jobPath string
 	api              *rest.Client
 
@@ -72,12 +73,16 @@ func command(ctx context.Context, name string, args ...string) *exec.Cmd {
 }
 
 // start returns once every task runs.
-func start(ctx context.Context, version string, j *job) (_ *cluster, err error) {
+func start(ctx context.Context, version string, flags []string) (_ *cluster, err error) {
+	j, err := parseJob(flags)
+	if err != nil {
+		return nil, err
+	}
 	jars, err := classPath(ctx, version)
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{}
+	c := &cluster{job: j}
 	if c.scratch, err = os.MkdirTemp("", "realflink"); err != nil {
 		return nil, err
 	}
@@ -93,20 +98,20 @@ func start(ctx context.Context, version string, j *job) (_ *cluster, err error) 
 	if out, err := exec.CommandContext(ctx, "javac", "-proc:none", "-cp", jars, source).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("cannot compile the job, which needs JDK 17: %w\n%s", err, out)
 	}
-	if err := c.launch(ctx, jars, j); err != nil {
+	if err := c.launch(ctx, jars); err != nil {
 		return nil, err
 	}
 	return c, c.awaitTasks(ctx)
 }
 
-func (c *cluster) launch(ctx context.Context, jars string, j *job) (err error) {
+func (c *cluster) launch(ctx context.Context, jars string) (err error) {
 	// A fixed heap and the quick compiler alone keep the JVM's own work out of the measurement.
 	c.jvm = command(ctx, "java", slices.Concat([]string{
 		"-Xms3g", "-Xmx3g", "-XX:TieredStopAtLevel=1", "-XX:+UseParallelGC",
 		"-Djava.net.preferIPv4Stack=true", "-Djava.io.tmpdir=" + c.scratch,
 		"--add-opens=java.base/java.util=ALL-UNNAMED", "--add-opens=java.base/java.lang=ALL-UNNAMED",
 		"-cp", jars + string(os.PathListSeparator) + c.scratch, "Job",
-	}, j.arguments(c.scratch))...)
+	}, c.job.arguments(c.scratch))...)
 	if c.input, err = c.jvm.StdinPipe(); err != nil {
 		return err
 	}

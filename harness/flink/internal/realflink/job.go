@@ -11,10 +11,8 @@ import (
 type job struct {
 	flags *flag.FlagSet
 
-	mode                                  string
-	intervalMs, timeoutMs, alignedTimeout int
-	warmup, measure                       float64 // seconds
-	settings                              []string
+	warmup, measure float64 // seconds
+	settings        []string
 }
 
 // passedOn are the flags that Job.java reads itself.
@@ -38,14 +36,14 @@ func parseJob(args []string) (*job, error) {
 	for _, p := range passedOn {
 		f.String(p.name, p.byDefault, p.usage)
 	}
-	f.StringVar(&j.mode, "mode", "aligned", "aligned, unaligned or at-least-once")
-	f.IntVar(&j.alignedTimeout, "aligned-timeout-ms", 0, "with unaligned, start aligned and switch after this")
-	f.IntVar(&j.intervalMs, "interval-ms", 3000, "between checkpoints")
-	f.IntVar(&j.timeoutMs, "timeout-ms", 600_000, "of a checkpoint")
+	f.String("mode", "aligned", "aligned, unaligned or at-least-once")
+	f.Int("aligned-timeout-ms", 0, "with unaligned, start aligned and switch after this")
+	f.Int("interval-ms", 3000, "between checkpoints")
+	f.Int("timeout-ms", 600_000, "of a checkpoint")
 	f.Float64Var(&j.warmup, "warmup", 7, "seconds before measuring")
 	f.Float64Var(&j.measure, "measure", 24, "seconds to measure")
 	f.Func("D", "a `KEY=VALUE` of Flink's configuration", func(setting string) error {
-		j.settings = append(j.settings, setting)
+		j.settings = append(j.settings, "-D"+setting)
 		return nil
 	})
 	if err := f.Parse(args); err != nil {
@@ -71,7 +69,7 @@ func (j *job) arguments(scratch string) []string {
 	if j.value("placement") == "remote" {
 		networkMemory = "16mb" // for each of many TaskManagers
 	}
-	if j.mode == "at-least-once" {
+	if j.value("mode") == "at-least-once" {
 		mode = "AT_LEAST_ONCE"
 	}
 	const checkpointing = "-Dexecution.checkpointing."
@@ -81,14 +79,12 @@ func (j *job) arguments(scratch string) []string {
 		"-Dtaskmanager.memory.network.min=" + networkMemory, "-Dtaskmanager.memory.network.max=" + networkMemory,
 		checkpointing + "storage=filesystem", checkpointing + "dir=file://" + scratch + "/checkpoints",
 		checkpointing + "tolerable-failed-checkpoints=1000", checkpointing + "mode=" + mode,
-		fmt.Sprint(checkpointing, "unaligned.enabled=", j.mode == "unaligned"),
-		fmt.Sprint(checkpointing, "aligned-checkpoint-timeout=", j.alignedTimeout),
-		fmt.Sprint(checkpointing, "interval=", j.intervalMs),
-		fmt.Sprint(checkpointing, "timeout=", j.timeoutMs),
+		fmt.Sprint(checkpointing, "unaligned.enabled=", j.value("mode") == "unaligned"),
+		fmt.Sprint(checkpointing, "aligned-checkpoint-timeout=", j.value("aligned-timeout-ms")),
+		fmt.Sprint(checkpointing, "interval=", j.value("interval-ms")),
+		fmt.Sprint(checkpointing, "timeout=", j.value("timeout-ms")),
 	}
-	for _, setting := range j.settings {
-		args = append(args, "-D"+setting)
-	}
+	args = append(args, j.settings...)
 	for _, p := range passedOn {
 		args = append(args, p.name+"="+j.value(p.name))
 	}

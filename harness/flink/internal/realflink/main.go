@@ -64,17 +64,14 @@ func importAndCompare(ctx context.Context, snapbench, out, version string, flags
 }
 
 func importRunning(ctx context.Context, snapbench, version string, flags []string) ([]byte, error) {
-	j, err := parseJob(flags)
-	if err != nil {
-		return nil, err
-	}
-	c, err := start(ctx, version, j)
+	c, err := start(ctx, version, flags)
 	if err != nil {
 		return nil, err
 	}
 	defer c.stop()
-	fmt.Fprintf(os.Stderr, "Flink %s is at %s; importing its job in %v.\n", version, c.address, seconds(j.warmup+j.measure))
-	if err := wait(ctx, seconds(j.warmup+j.measure)); err != nil {
+	span := c.job.warmup + c.job.measure
+	fmt.Fprintf(os.Stderr, "Flink %s is at %s; importing its job in %v.\n", version, c.address, seconds(span))
+	if err := wait(ctx, seconds(span)); err != nil {
 		return nil, err
 	}
 	return command(ctx, snapbench, "import", "flink", c.address).Output()

@@ -80,11 +80,7 @@ func measureCases(ctx context.Context, out string, paths []string) error {
 }
 
 func measure(ctx context.Context, version string, flags []string) (measurement, error) {
-	j, err := parseJob(flags)
-	if err != nil {
-		return measurement{}, err
-	}
-	c, err := start(ctx, version, j)
+	c, err := start(ctx, version, flags)
 	if err != nil {
 		return measurement{}, err
 	}
@@ -92,7 +88,7 @@ func measure(ctx context.Context, version string, flags []string) (measurement, 
 	// There are no requests meanwhile, which would take CPU time from the job.
 	var counts [2]float64
 	var times [2]time.Time
-	for i, span := range []float64{j.warmup, j.measure} {
+	for i, span := range []float64{c.job.warmup, c.job.measure} {
 		if err := wait(ctx, seconds(span)); err != nil {
 			return measurement{}, err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -118,15 +119,11 @@ func (c *Client) exchange(ctx context.Context, path string) (status int, data []
 		return 0, nil, errors.New("the address is not valid")
 	}
 	request.Header.Set("Accept", "application/json")
-	for name, values := range c.header {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, c.header)
 	request.Host = c.header.Get("Host")
 	response, err := (&http.Client{CheckRedirect: c.checkRedirect}).Do(request)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok { // it would show the query
-		return 0, nil, fmt.Errorf("%w; check the address, which is that of Flink's web interface", wrapped.Err)
-	} else if err != nil {
-		return 0, nil, err
+	if err != nil { // always a *url.Error, which would show the query
+		return 0, nil, fmt.Errorf("%w; check the address, which is that of Flink's web interface", errors.Unwrap(err))
 	}
 	defer func() { _ = response.Body.Close() }()
 	data, err = io.ReadAll(io.LimitReader(response.Body, int64(MaxReply)+1))
