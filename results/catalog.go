@@ -188,17 +188,17 @@ var costMetrics = []Metric{
 	{
 		Name: cpuTime, Label: "CPU time", Unit: Seconds, Better: Lower,
 		Meaning: "Real CPU time of all workers in the measured span. Only over TCP.",
-		ofRun:   ofMachine(func(m *Machine) float64 { return m.CPU.Seconds() }),
+		ofRun:   ofPart(machine, func(m *Machine) float64 { return m.CPU.Seconds() }),
 	},
 	{
 		Name: peakMemory, Label: "peak memory", Unit: Bytes, Better: Lower,
 		Meaning: "Peak resident memory of each worker, summed. Only over TCP.",
-		ofRun:   ofMachine(func(m *Machine) float64 { return float64(m.PeakMemory) }),
+		ofRun:   ofPart(machine, func(m *Machine) float64 { return float64(m.PeakMemory) }),
 	},
 	{
 		Name: lateShare, Label: "late events", Unit: Fraction,
 		Meaning: "The share of events in the measured span that the machine came to over 1 ms late. Only over TCP.",
-		ofRun:   ofMachine(func(m *Machine) float64 { return float64(m.Late) / float64(max(m.Events, 1)) }),
+		ofRun:   ofPart(machine, func(m *Machine) float64 { return float64(m.Late) / float64(max(m.Events, 1)) }),
 	},
 	{
 		Name: diskDelay, Label: "disk delay", Unit: Seconds,

@@ -1,9 +1,12 @@
 package results
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/montanaflynn/stats"
+
+	"github.com/snapbench/snapbench/results/internal/lists"
 )
 
 // recoveryMetrics are about what snapshots are for: recovering, committing
@@ -12,7 +15,7 @@ var recoveryMetrics = []Metric{
 	{
 		Name: "crashes", Label: "crashes", Unit: Count,
 		Meaning: "Crashes in a run, those of the warm-up too.",
-		ofRun:   ofFailures(func(f *Failures) int { return len(f.Recoveries) }),
+		ofRun:   ofPart(failures, func(f *Failures) int { return len(f.Recoveries) }),
 	},
 	{
 		Name: recovery, Label: "recovery time", Unit: Seconds, Better: Lower, Headline: true, BenchUnit: "recovery-sec",
@@ -44,7 +47,7 @@ var recoveryMetrics = []Metric{
 	{
 		Name: unrecovered, Label: "recoveries unfinished", Unit: Count, Better: Lower,
 		Meaning: "Crashes from which a run never caught up.",
-		ofRun:   ofFailures((*Failures).unfinished),
+		ofRun:   ofPart(failures, (*Failures).unfinished),
 	},
 	{
 		Name: "rewound_s", Label: "rewound by", Unit: Seconds, Better: Lower,
@@ -59,17 +62,17 @@ var recoveryMetrics = []Metric{
 	{
 		Name: "outputs_lost", Label: "outputs lost", Unit: Count, Better: Lower,
 		Meaning: "Outputs of the run without failures whose id was never committed.",
-		ofRun:   ofOutput(func(o *Output) int64 { return o.Lost }),
+		ofRun:   ofPart(output, func(o *Output) int64 { return o.Lost }),
 	},
 	{
 		Name: "outputs_duplicated", Label: "outputs duplicated", Unit: Count, Better: Lower,
 		Meaning: "Committed outputs beyond those of the run without failures.",
-		ofRun:   ofOutput(func(o *Output) int64 { return o.Duplicated }),
+		ofRun:   ofPart(output, func(o *Output) int64 { return o.Duplicated }),
 	},
 	{
 		Name: "outputs_wrong", Label: "outputs wrong", Unit: Count, Better: Lower,
 		Meaning: "Outputs committed with another value than without failures, such as a window that counted a record twice.",
-		ofRun:   ofOutput(func(o *Output) int64 { return o.Wrong }),
+		ofRun:   ofPart(output, func(o *Output) int64 { return o.Wrong }),
 	},
 	{
 		Name: "commit_delay_s", Label: "commit delay", Unit: Seconds, Better: Lower, growsWith: Durations,
@@ -104,17 +107,17 @@ var recoveryMetrics = []Metric{
 	{
 		Name: "checkpoints_taken", Label: "checkpoints taken", Unit: Count,
 		Meaning: "With processes on their own timers: the checkpoints of all processes in a run, those of the warm-up too.",
-		ofRun:   ofCheckpoints(func(c *Checkpoints) int { return c.Taken }),
+		ofRun:   ofPart(checkpoints, func(c *Checkpoints) int { return c.Taken }),
 	},
 	{
 		Name: "checkpoints_forced", Label: "checkpoints forced", Unit: Count, Better: Lower,
 		Meaning: "Those that a message forced.",
-		ofRun:   ofCheckpoints(func(c *Checkpoints) int { return c.Forced }),
+		ofRun:   ofPart(checkpoints, func(c *Checkpoints) int { return c.Forced }),
 	},
 	{
 		Name: "checkpoints_useless", Label: "checkpoints useless", Unit: Count, Better: Lower,
 		Meaning: "Those that can belong to no consistent cut.",
-		ofRun:   ofCheckpoints(func(c *Checkpoints) int { return c.Useless }),
+		ofRun:   ofPart(checkpoints, func(c *Checkpoints) int { return c.Useless }),
 	},
 	{
 		Name: "detections", Label: "detections", Unit: Count,
@@ -138,13 +141,8 @@ const (
 	unrecovered = "recoveries_unfinished"
 )
 
-func (f *Failures) unfinished() (n int) {
-	for _, r := range f.Recoveries {
-		if r.CaughtUp == 0 {
-			n++
-		}
-	}
-	return n
+func (f *Failures) unfinished() int {
+	return lists.Count(f.Recoveries, func(r Recovery) bool { return r.CaughtUp == 0 })
 }
 
 // recovered reports whether the run crashed, and caught up each time.
@@ -152,14 +150,19 @@ func (m *measurement) recovered() bool {
 	return m.Failures != nil && len(m.Failures.Recoveries) > 0 && m.Failures.unfinished() == 0
 }
 
-func ofFailures(count func(*Failures) int) formula {
+// ofPart is a figure of a part of the observation that not every run has.
+func ofPart[T any, N int | int64 | float64](part func(*measurement) *T, figure func(*T) N) formula {
 	return func(m *measurement) (float64, bool) {
-		if m.Failures == nil {
-			return 0, false
+		if p := part(m); p != nil {
+			return float64(figure(p)), true
 		}
-		return float64(count(m.Failures)), true
+		return 0, false
 	}
 }
+
+func failures(m *measurement) *Failures       { return m.Failures }
+func output(m *measurement) *Output           { return cmp.Or(m.Failures, &Failures{}).Output }
+func checkpoints(m *measurement) *Checkpoints { return m.Checkpoints }
 
 func eachCrash(figure func(Recovery) float64) formula {
 	return func(m *measurement) (float64, bool) {
@@ -176,24 +179,6 @@ func onceCaughtUp(span func(Recovery) time.Duration) formula {
 	return func(m *measurement) (float64, bool) {
 		mean, _ := eachCrash(func(r Recovery) float64 { return span(r).Seconds() })(m)
 		return mean, m.recovered()
-	}
-}
-
-func ofOutput(count func(*Output) int64) formula {
-	return func(m *measurement) (float64, bool) {
-		if m.Failures == nil || m.Failures.Output == nil {
-			return 0, false
-		}
-		return float64(count(m.Failures.Output)), true
-	}
-}
-
-func ofCheckpoints(count func(*Checkpoints) int) formula {
-	return func(m *measurement) (float64, bool) {
-		if m.Checkpoints == nil {
-			return 0, false
-		}
-		return float64(count(m.Checkpoints)), true
 	}
 }
 

@@ -5,45 +5,35 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/snapbench/snapbench/results/internal/lists"
 )
 
-// caveat is one kind of trouble of one algorithm, and everywhere that it has it.
+// caveat is one kind of trouble of one algorithm at one point.
 type caveat struct {
 	algorithm, kind string
-	detail, command string // of the first point
-	varies          bool   // other points have other details
-	points          []Params
+	detail, command string
+	point           Params
 }
 
 // Caveats says why any cell is not ok, and which figures need care. Each trouble
 // is told once, with the algorithms that have it and, in a sweep, where.
 func (r *Report) Caveats() []Remark {
-	var caveats []*caveat
+	var caveats []caveat
 	crashes := r.anyCell(func(c *Cell) bool { return c.Metrics["crashes"].Mean > 0 })
 	for i := range r.Cells {
-		c := &r.Cells[i]
-		for _, found := range c.caveats(crashes) {
-			at := slices.IndexFunc(caveats, func(k *caveat) bool { return k.algorithm == c.Algorithm && k.kind == found.kind })
-			if at < 0 {
-				at, caveats = len(caveats), append(caveats, &found)
-			}
-			known := caveats[at]
-			known.points = append(known.points, c.Params)
-			known.varies = known.varies || known.detail != found.detail
-		}
+		caveats = append(caveats, r.Cells[i].caveats(crashes)...)
 	}
-	var all []Params
-	for _, cells := range r.points() {
-		all = append(all, cells[0].Params)
-	}
+	all := lists.Map(r.points(), func(cells []*Cell) Params { return cells[0].Params })
 	var remarks []Remark
-	for _, k := range caveats {
+	for _, alike := range lists.Group(caveats, func(k caveat) [2]string { return [2]string{k.algorithm, k.kind} }) {
+		k := alike[0]
 		words := k.kind
 		if len(all) > 1 {
-			words += " " + where(k.points, all)
+			words += " " + where(lists.Map(alike, func(other caveat) Params { return other.point }), all)
 		}
-		if k.varies {
-			words += ". At " + k.points[0].String()
+		if slices.ContainsFunc(alike, func(other caveat) bool { return other.detail != k.detail }) {
+			words += ". At " + k.point.String()
 		}
 		words += ": " + strings.TrimSuffix(k.detail, ".") + "."
 		if same := slices.IndexFunc(remarks, func(r Remark) bool { return r.Text == words && r.Command == k.command }); same >= 0 {
@@ -58,7 +48,7 @@ func (r *Report) Caveats() []Remark {
 // caveats needs to know whether any run of the report crashes.
 func (c *Cell) caveats(crashes bool) (found []caveat) {
 	add := func(kind, detail string) {
-		found = append(found, caveat{algorithm: c.Algorithm, kind: kind, detail: detail})
+		found = append(found, caveat{algorithm: c.Algorithm, kind: kind, detail: detail, point: c.Params})
 	}
 	if c.Status != OK {
 		add(string(c.Status), c.Reason)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/harness/text"
+	"github.com/snapbench/snapbench/results/internal/lists"
 )
 
 // Write writes the diff in any format but bench, where benchstat does the comparing.
@@ -63,10 +64,7 @@ func (d *Diff) table() Table {
 	keys := d.keys()
 	t := Table{Title: "Changes", GroupBy: len(keys), Header: slices.Concat(keys, []string{"algorithm", "metric", "old", "new", "change", "effect"})}
 	for _, c := range d.Changes {
-		var row []Field
-		for _, key := range keys {
-			row = append(row, Field{Text: c.Params.Get(key)})
-		}
+		row := lists.Map(keys, func(key string) Field { return Field{Text: c.Params.Get(key)} })
 		row = append(row, Field{Text: c.Algorithm})
 		if m, ok := MetricNamed(c.Metric); ok {
 			row = append(row, Field{Text: m.Label}, m.Unit.Field(c.Old), m.Unit.Field(c.New), c.field(m.Unit))
@@ -100,11 +98,7 @@ func (d *Diff) writeCSV(w io.Writer) error {
 		"old", "old_low", "old_high", "new", "new_low", "new_high", "difference", "difference_low", "difference_high",
 	})}
 	for _, c := range d.Changes {
-		var row []string
-		for _, key := range keys {
-			row = append(row, c.Params.Get(key))
-		}
-		row = append(row, c.Algorithm, c.Metric, string(c.Effect), string(c.OldStatus), string(c.NewStatus))
+		row := append(lists.Map(keys, c.Params.Get), c.Algorithm, c.Metric, string(c.Effect), string(c.OldStatus), string(c.NewStatus))
 		rows = append(rows, slices.Concat(row, c.Old.columns(), c.New.columns(), c.Difference.columns()))
 	}
 	return WriteCSV(w, rows)

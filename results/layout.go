@@ -3,6 +3,8 @@ package results
 import (
 	"slices"
 	"strings"
+
+	"github.com/snapbench/snapbench/results/internal/lists"
 )
 
 const completed = "snapshots_completed"
@@ -81,12 +83,7 @@ func (r *Report) layouts() []layout {
 	return layouts
 }
 
-func (r *Report) tables() (tables []Table) {
-	for _, l := range r.layouts() {
-		tables = append(tables, r.table(l))
-	}
-	return tables
-}
+func (r *Report) tables() []Table { return lists.Map(r.layouts(), r.table) }
 
 // tablesThatMatter keeps a terminal's output short.
 func (r *Report) tablesThatMatter() (tables []Table) {
@@ -106,12 +103,7 @@ func (r *Report) Table(title string, metrics ...string) Table {
 }
 
 func (r *Report) anyCell(match func(*Cell) bool) bool {
-	for i := range r.Cells {
-		if match(&r.Cells[i]) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(lists.Pointers(r.Cells), match)
 }
 
 // pointsWhere returns the report with only the points at which some cell matches.

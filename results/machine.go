@@ -18,14 +18,7 @@ const (
 // snapshots' latency.
 const tolerableShare = 0.05
 
-func ofMachine(figure func(*Machine) float64) func(*measurement) (float64, bool) {
-	return func(m *measurement) (float64, bool) {
-		if m.Machine == nil {
-			return 0, false
-		}
-		return figure(m.Machine), true
-	}
-}
+func machine(m *measurement) *Machine { return m.Machine }
 
 func (m *measurement) diskDelay() (float64, bool) {
 	if m.Machine == nil || m.Machine.Parts == 0 {

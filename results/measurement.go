@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/montanaflynn/stats"
+
+	"github.com/snapbench/snapbench/results/internal/lists"
 )
 
 // measurement is an observation with its warm-up set apart.
@@ -42,11 +44,7 @@ func across(summary func(stats.Float64Data) (float64, error), figure func(*Snaps
 
 // summaryOf summarises one figure of some items, or reports that there are none.
 func summaryOf[T any](items []T, summary func(stats.Float64Data) (float64, error), figure func(T) float64) (float64, bool) {
-	data := make([]float64, len(items))
-	for i, item := range items {
-		data[i] = figure(item)
-	}
-	v, err := summary(data)
+	v, err := summary(lists.Map(items, figure))
 	return v, err == nil
 }
 
@@ -58,23 +56,13 @@ func counted(outcomes ...Outcome) formula {
 	return func(m *measurement) (float64, bool) { return float64(m.count(outcomes...)), true }
 }
 
-func (m *measurement) count(outcomes ...Outcome) (n int) {
-	for _, s := range m.measured {
-		if slices.Contains(outcomes, s.Outcome) {
-			n++
-		}
-	}
-	return n
+func (m *measurement) count(outcomes ...Outcome) int {
+	return lists.Count(m.measured, func(s *Snapshot) bool { return slices.Contains(outcomes, s.Outcome) })
 }
 
 // triggers leaves out one at the very end, whose cost falls outside the span.
-func (m *measurement) triggers() (n int) {
-	for _, s := range m.measured {
-		if s.Triggered < m.end() {
-			n++
-		}
-	}
-	return n
+func (m *measurement) triggers() int {
+	return lists.Count(m.measured, func(s *Snapshot) bool { return s.Triggered < m.end() })
 }
 
 func recordLatency(q float64) formula {
@@ -87,13 +75,8 @@ func recordLatency(q float64) formula {
 	}
 }
 
-func (m *measurement) violations() (n float64, ok bool) {
-	for i := range m.Snapshots {
-		if m.Snapshots[i].Violation != "" {
-			n++
-		}
-	}
-	return n, true
+func (m *measurement) violations() (float64, bool) {
+	return float64(lists.Count(m.Snapshots, func(s Snapshot) bool { return s.Violation != "" })), true
 }
 
 // achievedInterval averages the gaps between triggers that end in the measured

@@ -3,6 +3,8 @@ package results
 import (
 	"slices"
 	"time"
+
+	"github.com/snapbench/snapbench/results/internal/lists"
 )
 
 // Periods is the stretch of a run that overhead is measured over: from the first
@@ -47,20 +49,12 @@ func (m *measurement) periods() *Periods {
 		return nil
 	}
 	p.Binned, p.Finished = startOf(p.To)-startOf(p.From), sum(finishedByBin(m.Timeline[p.From:p.To]))
-	for _, s := range m.Snapshots {
-		if startOf(p.From) <= s.Triggered && s.Triggered < startOf(p.To) {
-			p.Triggers++
-		}
-	}
+	p.Triggers = lists.Count(m.Snapshots, func(s Snapshot) bool { return startOf(p.From) <= s.Triggered && s.Triggered < startOf(p.To) })
 	return p
 }
 
 func finishedByBin(timeline []Bin) []int64 {
-	counts := make([]int64, len(timeline))
-	for i, b := range timeline {
-		counts[i] = b.Finished
-	}
-	return counts
+	return lists.Map(timeline, func(b Bin) int64 { return b.Finished })
 }
 
 func sum(counts []int64) (total int64) {

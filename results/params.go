@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/snapbench/snapbench/results/internal/lists"
 )
 
 // Param is one varied scenario key and its value, as the user wrote them.
@@ -17,11 +19,7 @@ type Params []Param
 
 // String returns "key=value key=value".
 func (p Params) String() string {
-	words := make([]string, len(p))
-	for i, param := range p {
-		words[i] = param.Key + "=" + param.Value
-	}
-	return strings.Join(words, " ")
+	return strings.Join(lists.Map(p, func(param Param) string { return param.Key + "=" + param.Value }), " ")
 }
 
 // Get returns the value of a key, or "" if it is not varied.
@@ -63,10 +61,7 @@ func (p Params) MarshalJSON() ([]byte, error) {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		pair, err := json.Marshal(map[string]string{param.Key: param.Value})
-		if err != nil {
-			return nil, err
-		}
+		pair, _ := json.Marshal(map[string]string{param.Key: param.Value}) // Strings cannot fail.
 		out = append(out, pair[1:len(pair)-1]...)
 	}
 	return append(out, '}'), nil

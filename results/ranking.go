@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/results/internal/lists"
 )
 
 // Ranking orders the algorithms at one point by one metric.
@@ -18,28 +19,12 @@ type Ranking struct {
 // Rankings ranks each point of the report, in order. Only a cell that is ok,
 // gives a guarantee and is not flagged takes part.
 func (r *Report) Rankings(m Metric) []Ranking {
-	points := r.points()
-	rankings := make([]Ranking, len(points))
-	for i, cells := range points {
-		rankings[i] = rank(m, cells)
-	}
-	return rankings
+	return lists.Map(r.points(), func(cells []*Cell) Ranking { return rank(m, cells) })
 }
 
 // points groups the cells by their params.
 func (r *Report) points() [][]*Cell {
-	var points [][]*Cell
-	index := map[string]int{}
-	for i := range r.Cells {
-		c := &r.Cells[i]
-		id := c.Params.id()
-		if _, ok := index[id]; !ok {
-			index[id] = len(points)
-			points = append(points, nil)
-		}
-		points[index[id]] = append(points[index[id]], c)
-	}
-	return points
+	return lists.Group(lists.Pointers(r.Cells), func(c *Cell) string { return c.Params.id() })
 }
 
 func rank(m Metric, cells []*Cell) Ranking {

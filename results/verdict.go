@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snapbench/snapbench/results/internal/lists"
 	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
@@ -67,7 +68,7 @@ func (k Ranking) sentence(m Metric) string {
 	if worst := m.Unit.Format(last.Mean); worst != value {
 		span += " to " + worst
 	}
-	leaders := prose.List(titles(k.Leaders), "and")
+	leaders := prose.List(lists.Map(k.Leaders, (*Cell).Title), "and")
 	switch {
 	case len(k.Rest) == 0 && figure.N == 1 && span != value:
 		return fmt.Sprintf("from %s (%s) to %s (%s).", value, best.Title(), m.Unit.Format(last.Mean), k.Leaders[len(k.Leaders)-1].Title())
@@ -138,12 +139,4 @@ func (k Ranking) luck(m Metric) string {
 		return ""
 	}
 	return fmt.Sprintf(" They were rewound by %s and %s; with failures.at that can be luck, which failures.mtbf averages out.", Seconds.Format(best), Seconds.Format(next))
-}
-
-func titles(cells []*Cell) []string {
-	names := make([]string, len(cells))
-	for i, c := range cells {
-		names[i] = c.Title()
-	}
-	return names
 }

@@ -8,44 +8,27 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/harness/text"
+	"github.com/snapbench/snapbench/results/internal/lists"
 	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
 // mostListed bounds the points, values and outcomes that one sentence names.
 const mostListed = 4
 
-// territory is the points of a sweep that came out the same way.
-type territory struct {
-	outcome    string
-	points     []Params
-	least, top float64 // the runner-up's ratio to the best
-	unbounded  bool    // some point has no such ratio
-}
-
 func whoWinsWhere(m Metric, rankings []Ranking) string {
 	if !slices.ContainsFunc(rankings, Ranking.Contested) {
 		return ""
 	}
-	var territories []*territory
-	all := make([]Params, len(rankings))
-	for i, k := range rankings {
-		all[i] = k.Params
-		outcome := k.outcome()
-		at := slices.IndexFunc(territories, func(t *territory) bool { return t.outcome == outcome })
-		if at < 0 {
-			at = len(territories)
-			territories = append(territories, &territory{outcome: outcome, least: math.Inf(1)})
-		}
-		territories[at].add(m, k)
-	}
-	slices.SortStableFunc(territories, func(a, b *territory) int { return cmp.Compare(len(b.points), len(a.points)) })
+	points := func(some []Ranking) []Params { return lists.Map(some, func(k Ranking) Params { return k.Params }) }
+	alike := lists.Group(rankings, Ranking.outcome)
+	slices.SortStableFunc(alike, func(a, b []Ranking) int { return cmp.Compare(len(b), len(a)) })
 	var clauses []string
 	others := 0
-	for i, t := range territories {
+	for i, some := range alike {
 		if i < mostListed {
-			clauses = append(clauses, t.outcome+t.margin()+" "+where(t.points, all))
+			clauses = append(clauses, some[0].outcome()+lead(m, some)+" "+where(points(some), points(rankings)))
 		} else {
-			others += len(t.points)
+			others += len(some)
 		}
 	}
 	if others > 0 {
@@ -55,7 +38,7 @@ func whoWinsWhere(m Metric, rankings []Ranking) string {
 }
 
 func (k Ranking) outcome() string {
-	names := titles(k.Leaders)
+	names := lists.Map(k.Leaders, (*Cell).Title)
 	slices.Sort(names)
 	switch {
 	case !k.Contested():
@@ -69,21 +52,20 @@ func (k Ranking) outcome() string {
 	}
 }
 
-func (t *territory) add(m Metric, k Ranking) {
-	t.points = append(t.points, k.Params)
-	if len(k.Rest) == 0 {
-		t.unbounded = true
-		return
+// lead gives the range of the runner-up's ratio to the best, unless some point has no such ratio.
+func lead(m Metric, rankings []Ranking) string {
+	least, top := math.Inf(1), 0.0
+	for _, k := range rankings {
+		if len(k.Rest) == 0 {
+			return ""
+		}
+		ratio, ok := pair(m, k.Leaders[0], k.Rest[0]).ratio()
+		if !ok {
+			return ""
+		}
+		least, top = min(least, ratio.Mean), max(top, ratio.Mean)
 	}
-	ratio, ok := pair(m, k.Leaders[0], k.Rest[0]).ratio()
-	t.least, t.top, t.unbounded = min(t.least, ratio.Mean), max(t.top, ratio.Mean), t.unbounded || !ok
-}
-
-func (t *territory) margin() string {
-	if t.unbounded {
-		return ""
-	}
-	ends := slices.Compact([]string{threeDigits(t.least) + "×", threeDigits(t.top) + "×"})
+	ends := slices.Compact([]string{threeDigits(least) + "×", threeDigits(top) + "×"})
 	return " by " + strings.Join(ends, " to ")
 }
 

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/snapbench/snapbench/results"
+	"github.com/snapbench/snapbench/results/internal/lists"
 )
 
 const (
@@ -79,31 +80,21 @@ func barFigure(f Figure, cells []*results.Cell, axis string, perRow int, panels 
 		values = append(values, b.ends(cells)...)
 	}
 	x := newScale(Axis{Label: axis, Unit: panels[0].metric.Unit}, values, 2+4/perRow/perRow)
-	names := make([]string, len(cells))
-	for i, c := range cells {
-		names[i] = c.Algorithm
-	}
+	y := rowScale(lists.Map(cells, func(c *results.Cell) string { return c.Algorithm }))
 	room := 0.06 * float64(perRow) // for the labels, as a share of the axis
 	if slices.ContainsFunc(cells, func(c *results.Cell) bool { return c.Flagged(panels[0].metric) }) {
 		room = 0.22
 	}
 	f.panelHeight = vg.Length(len(cells))*barRow + 52
-	f.panels = func() [][]*gonum.Plot {
-		plots := make([]*gonum.Plot, len(panels))
-		for i, b := range panels {
-			y := rowScale(names)
-			if i%perRow > 0 {
-				y = y.unlabelled()
+	f.panels = inRows(len(panels), perRow, func(i, column int) *gonum.Plot {
+		p := newPanel(panels[i].title, x.padded(0, room), y.inColumn(column))
+		p.Add(painter(func(a area) {
+			for row, c := range cells {
+				panels[i].draw(a, x, a.y(float64(-row)), c)
 			}
-			plots[i] = newPanel(b.title, x.padded(0, room), y)
-			plots[i].Add(painter(func(a area) {
-				for row, c := range cells {
-					b.draw(a, x, a.y(float64(-row)), c)
-				}
-			}))
-		}
-		return inRows(plots, perRow)
-	}
+		}))
+		return p
+	})
 	return []Figure{f}
 }
 

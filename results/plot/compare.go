@@ -10,6 +10,7 @@ import (
 	gonum "gonum.org/v1/plot"
 
 	"github.com/snapbench/snapbench/results"
+	"github.com/snapbench/snapbench/results/internal/lists"
 	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
@@ -17,13 +18,8 @@ import (
 type comparison struct{ *results.Report }
 
 func (r comparison) figures() []Figure {
-	var all, takers []*results.Cell
-	for i := range r.Cells {
-		c := &r.Cells[i]
-		if all = append(all, c); !c.Baseline() {
-			takers = append(takers, c)
-		}
-	}
+	all := lists.Pointers(r.Cells)
+	takers := slices.DeleteFunc(slices.Clone(all), (*results.Cell).Baseline)
 	return slices.Concat(
 		r.channelState(takers),
 		barFigure(r.heading("snapshot-latency", "Snapshot latency", "From the trigger until every part is durable."),

@@ -32,10 +32,8 @@ type Figure struct {
 // Figures returns the figures of a report: a sweep's if it has several points, and
 // otherwise a comparison's. It leaves out those with nothing to show.
 func Figures(r *results.Report) []Figure {
-	for i := range r.Cells {
-		if r.Cells[i].Params.String() != r.Cells[0].Params.String() {
-			return newSweep(r).figures()
-		}
+	if slices.ContainsFunc(r.Cells, func(c results.Cell) bool { return c.Params.String() != r.Cells[0].Params.String() }) {
+		return newSweep(r).figures()
 	}
 	return comparison{r}.figures()
 }
@@ -112,10 +110,10 @@ func newPanel(title string, x, y scale) *gonum.Plot {
 	p.Add(painter(func(a area) {
 		rule := draw.LineStyle{Color: faint, Width: 0.5}
 		for _, t := range x.gridLines() {
-			a.StrokeLine2(rule, a.x(t), a.Min.Y, a.x(t), a.Max.Y)
+			a.StrokeLine2(rule, a.x(t.Value), a.Min.Y, a.x(t.Value), a.Max.Y)
 		}
 		for _, t := range y.gridLines() {
-			a.StrokeLine2(rule, a.Min.X, a.y(t), a.Max.X, a.y(t))
+			a.StrokeLine2(rule, a.Min.X, a.y(t.Value), a.Max.X, a.y(t.Value))
 		}
 	}))
 	return p
@@ -135,8 +133,13 @@ func (paint painter) Plot(c draw.Canvas, p *gonum.Plot) {
 	paint(area{c, x, y})
 }
 
-// inRows arranges panels in rows of the given length.
-func inRows(panels []*gonum.Plot, length int) [][]*gonum.Plot {
-	gaps := make([]*gonum.Plot, (length-len(panels)%length)%length)
-	return slices.Collect(slices.Chunk(slices.Concat(panels, gaps), length))
+// inRows returns a [Figure].panels that makes n panels, in rows of the given length.
+func inRows(n, length int, panel func(i, column int) *gonum.Plot) func() [][]*gonum.Plot {
+	return func() [][]*gonum.Plot {
+		panels := make([]*gonum.Plot, (n+length-1)/length*length)
+		for i := range n {
+			panels[i] = panel(i, i%length)
+		}
+		return slices.Collect(slices.Chunk(panels, length))
+	}
 }

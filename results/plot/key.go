@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/results/internal/lists"
 	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
@@ -30,10 +31,8 @@ func newKey(name string, values []string) key {
 	}
 	k.numeric = true
 	k.values = slices.SortedFunc(slices.Values(values), func(a, b string) int { return cmp.Compare(numbers[a], numbers[b]) })
-	var linear, logs []float64
-	for _, v := range k.values {
-		linear, logs = append(linear, numbers[v]), append(logs, math.Log(numbers[v]))
-	}
+	linear := lists.Map(k.values, func(v string) float64 { return numbers[v] })
+	logs := lists.Map(linear, math.Log)
 	last, least := len(logs)-1, linear[0]
 	if least == 0 { // Zero stands one usual step before the rest.
 		logs[0], least = logs[1]-(logs[last]-logs[1])/float64(max(1, last-1)), linear[1]
@@ -47,11 +46,7 @@ func newKey(name string, values []string) key {
 }
 
 func normalised(rising []float64) []float64 {
-	out := make([]float64, len(rising))
-	for i, v := range rising {
-		out[i] = (v - rising[0]) / (rising[len(rising)-1] - rising[0])
-	}
-	return out
+	return lists.Map(rising, func(v float64) float64 { return (v - rising[0]) / (rising[len(rising)-1] - rising[0]) })
 }
 
 func leastGap(rising []float64) float64 {
@@ -102,15 +97,10 @@ func numbersOf(values []string) map[string]float64 {
 // "delay 1ms rate 1gbit" and "delay 5ms rate 1gbit" are 1ms and 5ms. It keeps a
 // last word after a bare number, which is its unit.
 func differingWords(values []string) []string {
-	split := make([][]string, len(values))
-	for i, v := range values {
-		split[i] = strings.Fields(v)
-	}
+	split := lists.Map(values, strings.Fields)
 	strip := func(shared func(words []string) bool, rest func([]string) []string) {
 		for !slices.ContainsFunc(split, func(w []string) bool { return len(w) < 2 || !shared(w) }) {
-			for i := range split {
-				split[i] = rest(split[i])
-			}
+			split = lists.Map(split, rest)
 		}
 	}
 	strip(func(w []string) bool { return w[0] == split[0][0] }, func(w []string) []string { return w[1:] })
@@ -118,11 +108,7 @@ func differingWords(values []string) []string {
 		_, err := units.ParseNumber(w[0])
 		return w[len(w)-1] == split[0][len(split[0])-1] && (len(w) > 2 || err != nil)
 	}, func(w []string) []string { return w[:len(w)-1] })
-	words := make([]string, len(values))
-	for i := range split {
-		words[i] = strings.Join(split[i], " ")
-	}
-	return words
+	return lists.Map(split, func(w []string) string { return strings.Join(w, " ") })
 }
 
 // scale labels as many of the values as fit in width.

@@ -20,8 +20,7 @@ type scale struct {
 	from, to float64 // positions
 	ticks    []gonum.Tick
 	log      bool
-	zero     float64 // on a logarithmic scale, the position of 0
-	nominal  bool    // ticks are names, and have no grid lines
+	nominal  bool // ticks are names, and have no grid lines
 }
 
 // logRatio is the spread of values from which a scale is logarithmic.
@@ -112,11 +111,9 @@ func logScale(unit results.Unit, lowest, highest float64, zeros bool, steps int)
 	if last-high/step < 0.5 {
 		s.to = last * step
 	}
-	s.zero = s.from
 	if zeros {
 		s.from -= (s.to - s.from) / float64(steps+1)
-		s.zero = s.from
-		s.ticks = append(s.ticks, gonum.Tick{Value: s.zero, Label: "0"})
+		s.ticks = append(s.ticks, gonum.Tick{Value: s.from, Label: "0"})
 	}
 	for i := first; i*step <= s.to; i++ {
 		s.ticks = append(s.ticks, gonum.Tick{Value: i * step, Label: tickLabel(unit, math.Pow(base, i))})
@@ -146,10 +143,7 @@ func rowScale(names []string) scale {
 // at is the position of a value, kept within the axis.
 func (s scale) at(v float64) float64 {
 	if s.log {
-		if v <= 0 {
-			return s.zero
-		}
-		v = math.Log10(v)
+		v = math.Log10(max(v, 0)) // Zero goes to the start.
 	}
 	return min(max(v, s.from), s.to)
 }
@@ -161,8 +155,11 @@ func (s scale) padded(before, after float64) scale {
 	return s
 }
 
-// unlabelled is for a panel that shares its axis with a neighbour.
-func (s scale) unlabelled() scale {
+// inColumn labels an axis that a row of panels shares only in the first of them.
+func (s scale) inColumn(column int) scale {
+	if column == 0 {
+		return s
+	}
 	s.label, s.ticks = "", slices.Clone(s.ticks)
 	for i := range s.ticks {
 		s.ticks[i].Label = ""
@@ -170,14 +167,11 @@ func (s scale) unlabelled() scale {
 	return s
 }
 
-func (s scale) gridLines() (at []float64) {
+func (s scale) gridLines() []gonum.Tick {
 	if s.nominal {
 		return nil
 	}
-	for _, t := range s.ticks {
-		at = append(at, t.Value)
-	}
-	return at
+	return s.ticks
 }
 
 func (s scale) apply(a *gonum.Axis) {

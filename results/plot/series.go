@@ -6,6 +6,8 @@ import (
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/snapbench/snapbench/results/internal/lists"
 )
 
 func (s Series) look() look {
@@ -17,11 +19,11 @@ func (s Series) look() look {
 
 func (s Series) marked() bool { return s.Style == Line || s.Style == Dots }
 
+func (s Series) crossed() bool { return slices.ContainsFunc(s.Points, Point.crossed) }
+
 func legendOf(series []Series) (legend []legendEntry) {
-	seen := map[string]bool{"": true}
-	for _, s := range series {
-		if !seen[s.Label] {
-			seen[s.Label] = true
+	for _, alike := range lists.Group(series, func(s Series) string { return s.Label }) {
+		if s := alike[0]; s.Label != "" {
 			legend = append(legend, s.look().entry(s.Label, s.Style != Dots, s.marked(), false))
 		}
 	}
@@ -29,14 +31,7 @@ func legendOf(series []Series) (legend []legendEntry) {
 }
 
 // crossRows counts the series that have missing points; each needs a row above the data.
-func crossRows(series []Series) (n int) {
-	for _, s := range series {
-		if slices.ContainsFunc(s.Points, Point.crossed) {
-			n++
-		}
-	}
-	return n
-}
+func crossRows(series []Series) int { return lists.Count(series, Series.crossed) }
 
 func seriesPanel(title string, x, y scale, series []Series, crosses int) *gonum.Plot {
 	const crossRow = 0.06 // of the axis
@@ -55,7 +50,7 @@ func seriesPanel(title string, x, y scale, series []Series, crosses int) *gonum.
 		}
 		row := 0
 		for i, s := range series {
-			if slices.ContainsFunc(s.Points, Point.crossed) {
+			if s.crossed() {
 				row++
 			}
 			// Later markers are smaller, so that equal values do not hide each other.
@@ -155,11 +150,7 @@ func (c seriesCanvas) lines(s Series) {
 		style.Width = 0.7
 	}
 	for _, points := range s.stretches() {
-		line := make([]vg.Point, len(points))
-		for i, p := range points {
-			line[i] = c.point(p.X, p.Y)
-		}
-		c.StrokeLines(style, line)
+		c.StrokeLines(style, lists.Map(points, func(p Point) vg.Point { return c.point(p.X, p.Y) }))
 	}
 }
 

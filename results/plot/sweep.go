@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/snapbench/snapbench/results"
+	"github.com/snapbench/snapbench/results/internal/lists"
 	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
@@ -31,31 +32,22 @@ type place struct{ facet, value, algorithm string }
 
 func newSweep(r *results.Report) *sweep {
 	s := &sweep{Report: r, cells: map[place]*results.Cell{}}
-	var varied []string
-	for _, name := range r.Keys() {
-		if len(s.valuesOf(name)) > 1 {
-			varied = append(varied, name)
-		}
-	}
+	varied := slices.DeleteFunc(r.Keys(), func(name string) bool { return len(s.valuesOf(name)) < 2 })
 	if len(varied) == 0 { // The cells differ only in the order of their keys.
 		varied = r.Keys()
 	}
 	s.key = newKey(varied[0], s.valuesOf(varied[0]))
-	seen := map[string]bool{}
-	for i := range r.Cells {
-		c := &r.Cells[i]
-		var facet results.Params
-		for _, name := range varied[1:] {
-			facet = append(facet, results.Param{Key: name, Value: c.Params.Get(name)})
+	cells := lists.Pointers(r.Cells)
+	s.algorithms = lists.Distinct(cells, func(c *results.Cell) string { return c.Algorithm })
+	facetOf := func(c *results.Cell) results.Params {
+		return lists.Map(varied[1:], func(name string) results.Param { return results.Param{Key: name, Value: c.Params.Get(name)} })
+	}
+	for _, alike := range lists.Group(cells, func(c *results.Cell) string { return facetOf(c).String() }) {
+		facet := facetOf(alike[0])
+		s.facets = append(s.facets, facet)
+		for _, c := range alike {
+			s.cells[place{facet.String(), c.Params.Get(s.key.name), c.Algorithm}] = c
 		}
-		if !seen[facet.String()] {
-			seen[facet.String()] = true
-			s.facets = append(s.facets, facet)
-		}
-		if !slices.Contains(s.algorithms, c.Algorithm) {
-			s.algorithms = append(s.algorithms, c.Algorithm)
-		}
-		s.cells[place{facet.String(), c.Params.Get(s.key.name), c.Algorithm}] = c
 	}
 	s.omitted = max(0, len(s.facets)-mostFacets)
 	s.facets = s.facets[:len(s.facets)-s.omitted]
@@ -71,15 +63,8 @@ func newSweep(r *results.Report) *sweep {
 	return s
 }
 
-func (s *sweep) valuesOf(name string) (values []string) {
-	seen := map[string]bool{}
-	for i := range s.Cells {
-		if v := s.Cells[i].Params.Get(name); !seen[v] {
-			seen[v] = true
-			values = append(values, v)
-		}
-	}
-	return values
+func (s *sweep) valuesOf(name string) []string {
+	return lists.Distinct(lists.Pointers(s.Cells), func(c *results.Cell) string { return c.Params.Get(name) })
 }
 
 func headlines() []results.Metric {
@@ -176,10 +161,7 @@ func (s *sweep) faceted(f Figure, x scale, axis Axis, facets [][]Series) []Figur
 		return nil
 	}
 	y := newScale(axis, ys, 5)
-	crosses := 0
-	for _, series := range facets {
-		crosses = max(crosses, crossRows(series))
-	}
+	crosses := slices.Max(lists.Map(facets, crossRows))
 	f.legend, f.panelHeight = legendOf(all), chartHeight-30*vg.Length(s.perRow-1)
 	if slices.ContainsFunc(all, func(l Series) bool { return slices.ContainsFunc(l.Points, func(p Point) bool { return p.Hollow }) }) {
 		f.legend = append(f.legend, look{colour: muted, marker: circle}.entry("not ranked", false, true, true))
@@ -187,17 +169,9 @@ func (s *sweep) faceted(f Figure, x scale, axis Axis, facets [][]Series) []Figur
 	if crosses > 0 {
 		f.legend = append(f.legend, look{colour: muted, marker: cross}.entry("no figure: the table says why", false, true, false))
 	}
-	f.panels = func() [][]*gonum.Plot {
-		panels := make([]*gonum.Plot, len(facets))
-		for i, series := range facets {
-			y := y
-			if i%s.perRow > 0 {
-				y = y.unlabelled()
-			}
-			panels[i] = seriesPanel(s.facetTitle(s.facets[i]), x, y, series, crosses)
-		}
-		return inRows(panels, s.perRow)
-	}
+	f.panels = inRows(len(facets), s.perRow, func(i, column int) *gonum.Plot {
+		return seriesPanel(s.facetTitle(s.facets[i]), x, y.inColumn(column), facets[i], crosses)
+	})
 	return []Figure{f}
 }
 

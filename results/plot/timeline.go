@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/snapbench/snapbench/results"
+	"github.com/snapbench/snapbench/results/internal/lists"
 	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
@@ -117,9 +118,6 @@ func drawTimeline(a area, c *results.Cell, line Series, top float64, at func(sec
 	if w := c.Detail.Warmup.Seconds(); w > 0 {
 		a.StrokeLines(draw.LineStyle{Color: warmUp.colour, Width: 0.6, Dashes: warmUp.dashes}, []vg.Point{at(w, 0), at(w, top)})
 	}
-	points := make([]vg.Point, len(line.Points))
-	for i, p := range line.Points {
-		points[i] = at(p.X, p.Y)
-	}
+	points := lists.Map(line.Points, func(p Point) vg.Point { return at(p.X, p.Y) })
 	a.StrokeLines(draw.LineStyle{Color: l.colour, Width: 0.9}, points)
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/snapbench/snapbench/results"
+	"github.com/snapbench/snapbench/results/internal/lists"
 	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
@@ -39,23 +40,14 @@ func (s *sweep) winners() []Figure {
 	if len(s.facets) == 1 {
 		titles, maps, perRow = []string{""}, [][]strip{slices.Concat(maps...)}, 1
 	} else {
-		var keys []string
-		for _, p := range s.facets[0] {
-			keys = append(keys, p.Key)
-		}
+		keys := lists.Map(s.facets[0], func(p results.Param) string { return p.Key })
 		caption += " Rows are " + prose.List(keys, "and") + "."
 	}
 	f := s.heading("sweep-winners", "Who wins where", caption)
 	f.legend, f.panelHeight = s.winnersLegend(slices.Concat(maps...)), tileRow*vg.Length(len(maps[0]))+56
 	x := s.key.evenly().scale((figureWidth - 130) / vg.Length(perRow))
 	x.nominal = true
-	f.panels = func() [][]*gonum.Plot {
-		panels := make([]*gonum.Plot, len(maps))
-		for i, strips := range maps {
-			panels[i] = winnersPanel(titles[i], x, strips, i%perRow == 0)
-		}
-		return inRows(panels, perRow)
-	}
+	f.panels = inRows(len(maps), perRow, func(i, column int) *gonum.Plot { return winnersPanel(titles[i], x, maps[i], column) })
 	return []Figure{f}
 }
 
@@ -72,10 +64,7 @@ func (s *sweep) strips(m results.Metric) []strip {
 	}
 	strips := make([]strip, len(s.facets))
 	for i, facet := range s.facets {
-		var values []string
-		for _, p := range facet {
-			values = append(values, p.Value)
-		}
+		values := lists.Map(facet, func(p results.Param) string { return p.Value })
 		strips[i] = strip{cmp.Or(strings.Join(values, ", "), m.Label), make([]results.Ranking, len(s.key.values))}
 		for v, value := range s.key.values {
 			for _, algorithm := range s.algorithms {
@@ -119,16 +108,9 @@ func (s *sweep) winnersLegend(strips []strip) (legend []legendEntry) {
 	return legend
 }
 
-func winnersPanel(title string, x scale, strips []strip, named bool) *gonum.Plot {
-	names := make([]string, len(strips))
-	for i, row := range strips {
-		names[i] = row.name
-	}
-	y := rowScale(names)
-	if !named {
-		y = y.unlabelled()
-	}
-	p := newPanel(title, x, y)
+func winnersPanel(title string, x scale, strips []strip, column int) *gonum.Plot {
+	y := rowScale(lists.Map(strips, func(row strip) string { return row.name }))
+	p := newPanel(title, x, y.inColumn(column))
 	p.Add(painter(func(a area) {
 		for i, row := range strips {
 			width := (a.Max.X - a.Min.X) / vg.Length(len(row.rankings))

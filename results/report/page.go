@@ -15,6 +15,7 @@ import (
 
 	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/results"
+	"github.com/snapbench/snapbench/results/internal/lists"
 	"github.com/snapbench/snapbench/results/plot"
 )
 
@@ -94,8 +95,5 @@ func policy() string {
 
 func cleanLines(s string) string {
 	lines := strings.Split(strings.TrimRight(s, "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = text.Printable(line)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lists.Map(lines, text.Printable), "\n")
 }
