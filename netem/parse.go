@@ -1,6 +1,7 @@
 package netem
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -132,10 +133,7 @@ func (p *parser) readKeyword() bool {
 		p.option = strconv.Quote(word)
 		p.fail("not a netem option; %s", adviceOn(word, isValue))
 	default:
-		p.option = matches[0]
-		if name, ok := synonyms[p.option]; ok {
-			p.option = name
-		}
+		p.option = cmp.Or(synonyms[matches[0]], matches[0])
 		if len(matches) > 1 {
 			p.warn("%q could be %s; it is read as %s, as in tc", word, strings.Join(matches, " or "), matches[0])
 		}

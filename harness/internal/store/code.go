@@ -20,9 +20,7 @@ type Code struct {
 
 // ThisBuild returns the [Code].Build of the running program. One that cannot
 // read its own file gets a random one, and so reuses nothing.
-func ThisBuild() string { return thisBuild() }
-
-var thisBuild = sync.OnceValue(func() string {
+var ThisBuild = sync.OnceValue(func() string {
 	// Linux's link leads to the running program even if a rebuild has replaced its file.
 	executable, _ := os.Executable() // if it fails, so does reading ""
 	for _, path := range []string{"/proc/self/exe", executable} {

@@ -58,14 +58,10 @@ func Build(c workloads.Config, seed uint64) (*Network, error) {
 	if c.Edges != nil || c.Graph != "" {
 		return drawn(c)
 	}
-	g, err := regular(c, seed)
-	if err != nil {
-		return nil, err
-	}
-	return &Network{Graph: g, key: "topology"}, nil
+	return regular(c, seed)
 }
 
-func regular(c workloads.Config, seed uint64) (*algorithms.Graph, error) {
+func regular(c workloads.Config, seed uint64) (*Network, error) {
 	name := cmp.Or(c.Topology, "complete")
 	l := layout{nodes: cmp.Or(c.Nodes, defaultNodes), draws: random.New(seed, math.MaxUint64)}
 	l.degree = cmp.Or(c.Degree, min(defaultDegree, l.nodes-1))
@@ -103,5 +99,6 @@ func regular(c workloads.Config, seed uint64) (*algorithms.Graph, error) {
 	}
 	l.channels = make([]algorithms.Channel, 0, l.nodes*outputs)
 	lay()
-	return algorithms.NewGraph(l.nodes, l.channels)
+	g, err := algorithms.NewGraph(l.nodes, l.channels)
+	return &Network{Graph: g, key: "topology"}, err
 }
