@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/harness/text"
+	"github.com/snapbench/snapbench/results/internal/lists"
 )
 
 // writeCSV writes a row for each cell, and three columns for each metric.
@@ -21,10 +22,7 @@ func (r *Report) writeCSV(w io.Writer) error {
 	rows := [][]string{header}
 	for i := range r.Cells {
 		c := &r.Cells[i]
-		row := []string{r.Name}
-		for _, key := range keys {
-			row = append(row, c.Params.Get(key))
-		}
+		row := append([]string{r.Name}, lists.Map(keys, c.Params.Get)...)
 		row = append(row, c.Algorithm, string(c.Status), c.Reason, c.OverheadFlag, strconv.Itoa(len(c.Seeds)))
 		for j := range catalog {
 			row = append(row, c.Metrics[catalog[j].Name].columns()...)

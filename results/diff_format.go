@@ -53,12 +53,7 @@ func (d *Diff) verdict() []Remark {
 		count[Regression], count[Improvement], count[Changed], text.Plural(d.Compared, "cell"), Fraction.Format(d.Threshold))}}
 }
 
-func (d *Diff) keys() (keys []string) {
-	for _, c := range d.Changes {
-		keys = c.Params.addKeys(keys)
-	}
-	return keys
-}
+func (d *Diff) keys() []string { return keysOf(d.Changes, func(c *Change) Params { return c.Params }) }
 
 func (d *Diff) table() Table {
 	keys := d.keys()

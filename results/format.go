@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/harness/text"
+	"github.com/snapbench/snapbench/results/internal/lists"
 	"github.com/snapbench/snapbench/results/internal/prose"
 )
 
@@ -29,10 +30,7 @@ func ParseFormat(name string) (Format, error) {
 	if slices.Contains(formats, Format(name)) {
 		return Format(name), nil
 	}
-	var names []string
-	for _, f := range formats {
-		names = append(names, string(f))
-	}
+	names := lists.Map(formats, func(f Format) string { return string(f) })
 	return "", fmt.Errorf("unknown format %q: use %s", name, prose.List(names, "or"))
 }
 

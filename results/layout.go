@@ -135,10 +135,7 @@ func (r *Report) table(l layout) Table {
 	}
 	for i := range r.Cells {
 		c := &r.Cells[i]
-		row := make([]Field, 0, len(t.Header))
-		for _, key := range keys {
-			row = append(row, Field{Text: c.Params.Get(key)})
-		}
+		row := lists.Map(keys, func(key string) Field { return Field{Text: c.Params.Get(key)} })
 		row = append(row, Field{Text: c.Algorithm})
 		if c.Status == NotApplicable || c.Status.Fault() {
 			t.Rows = append(t.Rows, append(row, Field{Text: string(c.Status)}))

@@ -32,10 +32,13 @@ func (p Params) Get(key string) string {
 	return ""
 }
 
-func (p Params) addKeys(keys []string) []string {
-	for _, param := range p {
-		if !slices.Contains(keys, param.Key) {
-			keys = append(keys, param.Key)
+// keysOf lists the keys of all the items' params, in order of first appearance.
+func keysOf[T any](items []T, params func(*T) Params) (keys []string) {
+	for i := range items {
+		for _, param := range params(&items[i]) {
+			if !slices.Contains(keys, param.Key) {
+				keys = append(keys, param.Key)
+			}
 		}
 	}
 	return keys

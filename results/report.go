@@ -85,10 +85,4 @@ func (r *Report) Cell(algorithm string, at ...Param) *Cell {
 }
 
 // Keys lists the varied keys in order. A comparison has none.
-func (r *Report) Keys() []string {
-	var keys []string
-	for i := range r.Cells {
-		keys = r.Cells[i].Params.addKeys(keys)
-	}
-	return keys
-}
+func (r *Report) Keys() []string { return keysOf(r.Cells, func(c *Cell) Params { return c.Params }) }

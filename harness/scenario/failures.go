@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -54,10 +55,7 @@ func (s *Scenario) Crashes(seed uint64) []time.Duration {
 	times := slices.Clone(f.At)
 	if f.MTBF > 0 {
 		const stream = 0xfa11
-		random, shape := rand.New(rand.NewPCG(seed, stream)), f.Shape
-		if shape == 0 {
-			shape = 1
-		}
+		random, shape := rand.New(rand.NewPCG(seed, stream)), cmp.Or(f.Shape, 1)
 		scale, span := float64(f.MTBF)/math.Gamma(1+1/shape), float64(s.Run.Warmup+s.Run.Duration)
 		for t := 0.0; ; {
 			if t += 1 + float64(scale*math.Pow(random.ExpFloat64(), 1/shape)); t >= span {

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -47,10 +48,7 @@ const stdinName = "<stdin>"
 // has its defaults filled in. Every error is an [*Error].
 func Load(source string, o LoadOptions) (*Scenario, error) {
 	if source == "-" {
-		if o.Stdin == nil {
-			o.Stdin = os.Stdin
-		}
-		data, err := readCapped(o.Stdin)
+		data, err := readCapped(cmp.Or[io.Reader](o.Stdin, os.Stdin))
 		if err != nil {
 			return nil, position{file: stdinName}.errorf("", "%v", err)
 		}

@@ -68,12 +68,8 @@ func (m *matrix) find(region string) (int, error) {
 
 // startRow gives a region a row in which it reaches only itself, in no time.
 func (m *matrix) startRow(from int) {
-	m.times[from] = make([]time.Duration, len(m.regions))
-	for to := range m.regions {
-		if to != from {
-			m.times[from][to] = noRoute
-		}
-	}
+	m.times[from] = slices.Repeat([]time.Duration{noRoute}, len(m.regions))
+	m.times[from][from] = 0
 }
 
 func meansNoFigure(entry string) bool {

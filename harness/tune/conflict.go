@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/bits"
 	"slices"
 	"strings"
 )
@@ -20,7 +19,7 @@ func explainConflict(grid []Prediction, constraints []constraint) choice {
 				some = append(some, c)
 			}
 		}
-		if bits.OnesCount(set) < len(fewest) && mostUseful(grid, some...) < 0 {
+		if len(some) < len(fewest) && mostUseful(grid, some...) < 0 {
 			fewest = some
 		}
 	}

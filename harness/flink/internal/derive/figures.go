@@ -9,12 +9,12 @@ import (
 	"github.com/snapbench/snapbench/harness/units"
 )
 
-func each[T any](items []T, figure func(T) float64) []float64 {
-	figures := make([]float64, len(items))
+func each[T, U any](items []T, f func(T) U) []U {
+	out := make([]U, len(items))
 	for i, item := range items {
-		figures[i] = figure(item)
+		out[i] = f(item)
 	}
-	return figures
+	return out
 }
 
 // significant rounds to four digits, which is more than any counter deserves.
@@ -23,12 +23,10 @@ func significant(v float64) float64 {
 	return rounded
 }
 
-// median is 0 for no figures.
+// median needs at least one figure.
 func median(figures []float64) float64 {
-	if m, err := stats.Median(figures); err == nil {
-		return m
-	}
-	return 0
+	m, _ := stats.Median(figures) // it fails only for none
+	return m
 }
 
 // toBytes saturates beyond any size that a scenario takes.

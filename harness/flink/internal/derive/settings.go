@@ -3,6 +3,7 @@ package derive
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,10 +23,11 @@ const (
 func setting[T comparable](j *job, parse func(string) (T, error), byDefault T, names ...string) fact[T] {
 	var found fact[T]
 	for _, file := range j.configs {
-		name, text := firstSet(file, names)
-		if name == "" {
+		i := slices.IndexFunc(names, func(name string) bool { return file.Get(name) != "" })
+		if i < 0 {
 			continue
 		}
+		name, text := names[i], file.Get(names[i])
 		for _, doubt := range file.Doubts(name) {
 			j.caveat("In %s, %s", file.Name, doubt)
 		}
@@ -40,15 +42,6 @@ func setting[T comparable](j *job, parse func(string) (T, error), byDefault T, n
 		}
 	}
 	return cmp.Or(found, assumed(byDefault, "Flink's default"))
-}
-
-func firstSet(file conf.File, names []string) (name, text string) {
-	for _, name := range names {
-		if text := file.Get(name); text != "" {
-			return name, text
-		}
-	}
-	return "", ""
 }
 
 // within brings a value into the range of the scenario's key.

@@ -78,10 +78,7 @@ func (j *job) writeStage(d *document, st *stage, earlier []*stage) {
 		put(d, "rate", batched(st.rate, 1/batch, batch))
 	}
 	if senders := st.senders(); len(senders) > 0 && !slices.Equal(senders, earlier[len(earlier)-1:]) {
-		names := make([]string, len(senders))
-		for i, from := range senders {
-			names[i] = format(from.name)
-		}
+		names := each(senders, func(from *stage) string { return format(from.name) })
 		put(d, "from", configured(verbatim("["+strings.Join(names, ", ")+"]"), "the job's graph"))
 	}
 	put(d, "input", st.spread)
