@@ -5,8 +5,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -87,6 +89,44 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return exitStatus(err)
 }
 
+// The exit statuses.
+const (
+	exitFault       = 1
+	exitUsage       = 2
+	exitEnvironment = 3
+	exitInterrupted = 130
+)
+
+// exitError is an error with a status other than the one it would be given.
+type exitError struct {
+	error
+	status int
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+var errInterrupted = exitError{errors.New("interrupted"), exitInterrupted}
+
+func cannotPrint(err error) error {
+	return exitError{fmt.Errorf("cannot print the results: %w", err), exitEnvironment}
+}
+
+// exitStatus blames the input for any error that is not the system's.
+func exitStatus(err error) int {
+	if e, ok := errors.AsType[exitError](err); ok {
+		return e.status
+	}
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return exitInterrupted
+	case errors.Is(err, harness.ErrWorker), errors.As(err, new(*fs.PathError)), errors.As(err, new(*os.LinkError)), errors.As(err, new(syscall.Errno)):
+		return exitEnvironment
+	}
+	return exitUsage
+}
+
 // tool is what every command can use.
 type tool struct {
 	name           string
@@ -96,6 +136,23 @@ type tool struct {
 	algorithms []algorithms.Spec // built-in and plugged in, without none
 	plugins    []algorithms.Spec
 	workloads  []workloads.Spec
+}
+
+// checkPlugins refuses a name that would hide another or be hidden by it.
+func (t *tool) checkPlugins() error {
+	names := []string{"algorithm " + algorithms.None().Name, "algorithm " + everyAlgorithm}
+	for _, spec := range t.algorithms {
+		names = append(names, "algorithm "+strings.ToLower(spec.Name))
+	}
+	for _, spec := range t.workloads {
+		names = append(names, "workload "+strings.ToLower(spec.Name))
+	}
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return fmt.Errorf("the name of the plug-in %s is taken; choose another", name)
+		}
+	}
+	return nil
 }
 
 func (t *tool) root() *cobra.Command {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -110,6 +111,43 @@ func (f *flags) required() (*algorithms.Guarantee, error) {
 		names = append(names, g.String())
 	}
 	return nil, fmt.Errorf("--require: unknown guarantee %q; %s", f.require, suggest.Hint(f.require, names))
+}
+
+// everyAlgorithm is the word for all of them in --algorithms.
+const everyAlgorithm = "all"
+
+func (f *flags) algorithmNames() []string {
+	if !slices.Equal(f.chosen, []string{everyAlgorithm}) {
+		return f.chosen
+	}
+	var names []string
+	for _, spec := range f.algorithms {
+		names = append(names, spec.Name)
+	}
+	return names
+}
+
+// chosenSpecs returns the algorithms of --algorithms, each once.
+func (f *flags) chosenSpecs() (chosen []algorithms.Spec, err error) {
+	offered := append(slices.Clone(f.algorithms), algorithms.None())
+	var known, taken []string
+	for _, spec := range offered {
+		known = append(known, strings.ToLower(spec.Name))
+	}
+	for _, name := range f.algorithmNames() {
+		name = strings.ToLower(strings.TrimSpace(name))
+		i := slices.Index(known, name)
+		if i < 0 {
+			return nil, fmt.Errorf("--algorithms: unknown algorithm %q; %s", name, suggest.Hint(name, known))
+		}
+		if !slices.Contains(taken, name) {
+			taken, chosen = append(taken, name), append(chosen, offered[i])
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, errors.New("--algorithms: name at least one")
+	}
+	return chosen, nil
 }
 
 // outDir is --out, or a folder for the scenario of that name. A single seed has

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -54,6 +55,20 @@ func Parse(text string, o Options) ([]*yaml.Node, error) {
 func IsNull(n *yaml.Node) bool {
 	bare := n.Kind == yaml.ScalarNode && n.Style&^yaml.TaggedStyle == 0
 	return bare && slices.Contains([]string{"", "~", "null", "Null", "NULL"}, n.Value)
+}
+
+var (
+	plainText = regexp.MustCompile(`^\pL([\pL\pN_./%-]| [\pL\pN])*$`)
+	yamlWord  = regexp.MustCompile(`^(?i:null|true|false|yes|no|on|off|y|n)$`)
+)
+
+// Quote leaves bare only what every YAML reader takes for the same text. The keys
+// of stored runs are hashes of what it writes, so that must never change.
+func Quote(text string) string {
+	if plainText.MatchString(text) && !yamlWord.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
 }
 
 func decode(text string) (documents []*yaml.Node, _ error) {
