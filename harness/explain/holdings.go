@@ -84,14 +84,8 @@ func (x *Explanation) describeChannels(cut part.Cut, judged bool) {
 
 // judge counts the channel's faults, of which the oracle names only the first.
 func (c *Channel) judge(g *algorithms.Graph, cut part.Cut, held []uint32) {
-	var sent uint32
-	var delivered part.SeqSet
-	if from := cut.Parts[g.Channel(c.id).From]; from.ID != 0 {
-		sent = from.Sent[g.OutputIndex(c.id)]
-	}
-	if to := cut.Parts[g.Channel(c.id).To]; to.ID != 0 {
-		delivered = to.Delivered[g.InputIndex(c.id)]
-	}
+	ends := g.Channel(c.id)
+	sent, delivered := cut.Parts[ends.From].SentOn(g, c.id), cut.Parts[ends.To].DeliveredOn(g, c.id)
 	c.Surplus = c.Messages
 	for seq := min(sent, delivered.Next); seq < max(sent, delivered.End()); seq++ {
 		_, isHeld := slices.BinarySearch(held, seq)

@@ -16,12 +16,9 @@ import (
 // Check returns why cut falls short of the guarantee, or nil. An algorithm that
 // guarantees nothing is measured against exactly-once.
 func Check(system *workloads.System, cut part.Cut, guarantee algorithms.Guarantee) error {
-	j := judge{system: system, cut: cut, exact: guarantee != algorithms.AtLeastOnce}
-	if err := j.checkChannels(); err != nil || !j.exact {
+	exact := guarantee != algorithms.AtLeastOnce
+	if err := checkChannels(system, cut, exact); err != nil || !exact || system.Invariant == nil {
 		return err
-	}
-	if system.Invariant == nil {
-		return nil
 	}
 	if err := system.Invariant(cut.States(system), cut.Payloads()); err != nil {
 		return fmt.Errorf("the workload's invariant is broken: %w", err)
@@ -40,12 +37,6 @@ func CheckFresh(system *workloads.System, cut part.Cut, triggered time.Duration)
 	return nil
 }
 
-type judge struct {
-	system *workloads.System
-	cut    part.Cut
-	exact  bool
-}
-
 // span is one channel as the cut divides it.
 type span struct {
 	sent      uint32
@@ -55,22 +46,26 @@ type span struct {
 
 func (s *span) position(seq uint32) int { return s.offset + int(seq-s.delivered.Next) }
 
-func (j judge) checkChannels() error {
-	g := j.system.Graph
+func checkChannels(system *workloads.System, cut part.Cut, exact bool) error {
+	g := system.Graph
+	fault := func(c algorithms.ChannelID, seq uint32, what string) error {
+		ends := g.Channel(c)
+		return fmt.Errorf("message %d on %v→%v %s", seq, system.Roles[ends.From], system.Roles[ends.To], what)
+	}
 	spans := make([]span, g.Channels())
 	candidates := 0
 	for c := range algorithms.ChannelID(len(spans)) {
 		ends := g.Channel(c)
-		s := span{sentBy(g, j.cut.Parts[ends.From], c), deliveredTo(g, j.cut.Parts[ends.To], c), candidates}
-		if end := s.delivered.End(); j.exact && end > s.sent {
-			return j.fault(c, end-1, "was delivered before the cut but sent after it, so a recovery would repeat it")
+		s := span{cut.Parts[ends.From].SentOn(g, c), cut.Parts[ends.To].DeliveredOn(g, c), candidates}
+		if end := s.delivered.End(); exact && end > s.sent {
+			return fault(c, end-1, "was delivered before the cut but sent after it, so a recovery would repeat it")
 		}
 		spans[c] = s
 		candidates += int(s.sent - min(s.sent, s.delivered.Next))
 	}
 
 	recorded := make([]bool, candidates)
-	for m := range j.cut.Messages() {
+	for m := range cut.Messages() {
 		s := &spans[m.Channel]
 		var excess string
 		switch {
@@ -83,8 +78,8 @@ func (j judge) checkChannels() error {
 		default:
 			recorded[s.position(m.Seq)] = true
 		}
-		if excess != "" && j.exact {
-			return j.fault(m.Channel, m.Seq, excess+", so a recovery would repeat it")
+		if excess != "" && exact {
+			return fault(m.Channel, m.Seq, excess+", so a recovery would repeat it")
 		}
 	}
 
@@ -92,29 +87,10 @@ func (j judge) checkChannels() error {
 		s := &spans[c]
 		for seq := s.delivered.Next; seq < s.sent; seq++ {
 			if !recorded[s.position(seq)] && !s.delivered.Has(seq) {
-				return j.fault(algorithms.ChannelID(c), seq,
+				return fault(algorithms.ChannelID(c), seq,
 					"was in flight at the cut but is not in the channel state, so a recovery would lose it")
 			}
 		}
 	}
 	return nil
-}
-
-func (j judge) fault(c algorithms.ChannelID, seq uint32, what string) error {
-	ends := j.system.Graph.Channel(c)
-	return fmt.Errorf("message %d on %v→%v %s", seq, j.system.Roles[ends.From], j.system.Roles[ends.To], what)
-}
-
-func sentBy(g *algorithms.Graph, p *part.Part, c algorithms.ChannelID) uint32 {
-	if p.ID == 0 {
-		return 0
-	}
-	return p.Sent[g.OutputIndex(c)]
-}
-
-func deliveredTo(g *algorithms.Graph, p *part.Part, c algorithms.ChannelID) part.SeqSet {
-	if p.ID == 0 {
-		return part.SeqSet{}
-	}
-	return p.Delivered[g.InputIndex(c)]
 }

@@ -35,7 +35,7 @@ func Useless(g *algorithms.Graph, history [][]*part.Part) int {
 		ends := g.Channel(c)
 		received, orphaned := history[ends.To], 1
 		for i, sender := range history[ends.From] {
-			for orphaned < len(received) && deliveredTo(g, received[orphaned], c).End() <= sentBy(g, sender, c) {
+			for orphaned < len(received) && received[orphaned].DeliveredOn(g, c).End() <= sender.SentOn(g, c) {
 				orphaned++
 			}
 			if orphaned < len(received) {

@@ -65,6 +65,22 @@ type Part struct {
 // LogSize is what is stored besides the state.
 func (p *Part) LogSize() units.Bytes { return p.RecordedBytes + units.Bytes(len(p.Meta)) }
 
+// SentOn returns how many messages the process had sent on an output at the Save.
+func (p *Part) SentOn(g *algorithms.Graph, c algorithms.ChannelID) uint32 {
+	if p.ID == 0 {
+		return 0
+	}
+	return p.Sent[g.OutputIndex(c)]
+}
+
+// DeliveredOn returns the messages that it had been handed from an input.
+func (p *Part) DeliveredOn(g *algorithms.Graph, c algorithms.ChannelID) SeqSet {
+	if p.ID == 0 {
+		return SeqSet{}
+	}
+	return p.Delivered[g.InputIndex(c)]
+}
+
 // Cut is a global snapshot.
 type Cut struct {
 	Parts []*Part // by process
