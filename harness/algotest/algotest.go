@@ -71,29 +71,25 @@ func simulate(t testing.TB, spec algorithms.Spec, settings string) (fault string
 
 	cell := report.Cell(spec.Name)
 	where := fmt.Sprintf("%s workload with %s flow control", s.Workload.Kind, s.Network.Flow.Kind)
-	repeat := []string{"snapbench", "compare", "-", "--algorithms", spec.Name}
+	describe := func(seed uint64, what string) string {
+		repeat := shell.Join("snapbench", "compare", "-", "--algorithms", spec.Name, "--seed", fmt.Sprint(seed))
+		return fmt.Sprintf("%s: %s\nTo repeat it, with your own build for snapbench:\n  %s", spec.Name, what, shell.Pipe(text, repeat))
+	}
 	// A recovery line may lag for ever behind processes on their own timers.
 	mustComplete := coordinator.RulesOf(spec).SharedNumbers
 	switch {
 	case cell.Status == results.NotApplicable:
 		t.Logf("%s is not run on the %s: %s", spec.Name, where, cell.Reason)
-		return ""
 	case cell.Fault != nil:
-		fault = fmt.Sprintf("%s in seed %d of the %s: %s", cell.Status, cell.Fault.Seed, where, cell.Reason)
-		repeat = append(repeat, "--seed", fmt.Sprint(cell.Fault.Seed))
+		return describe(cell.Fault.Seed, fmt.Sprintf("%s in seed %d of the %s: %s", cell.Status, cell.Fault.Seed, where, cell.Reason))
 	case mustComplete:
 		for _, seed := range cell.Seeds {
 			if unfinished, _ := seed.Values.Get("snapshots_unfinished"); unfinished > 0 {
-				fault = fmt.Sprintf("a snapshot never completes in seed %d of the %s", seed.Seed, where)
-				repeat = append(repeat, "--seed", fmt.Sprint(seed.Seed))
-				break
+				return describe(seed.Seed, fmt.Sprintf("a snapshot never completes in seed %d of the %s", seed.Seed, where))
 			}
 		}
 	}
-	if fault == "" {
-		return ""
-	}
-	return fmt.Sprintf("%s: %s\nTo repeat it, with your own build for snapbench:\n  %s", spec.Name, fault, shell.Pipe(text, shell.Join(repeat...)))
+	return ""
 }
 
 // choosing returns the override that makes a scenario run these algorithms.

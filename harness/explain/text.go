@@ -57,8 +57,6 @@ func WriteSummary(w io.Writer, explanations []*Explanation) error {
 	return err
 }
 
-func longestFirst(a, b Step) int { return cmp.Compare(b.Duration, a.Duration) }
-
 func (x *Explanation) standsOut(d time.Duration) bool { return d > x.Latency/20 }
 
 func (x *Explanation) share(d time.Duration) string {
@@ -70,24 +68,18 @@ func (x *Explanation) writePath(p *page) {
 		p.heading("There is no critical path, as nothing took any time.")
 		return
 	}
-	var shown []int
-	for i, step := range x.Path {
-		if len(x.Path) <= shownSteps || i < shownEnds || i >= len(x.Path)-shownEnds || x.standsOut(step.Duration) {
-			shown = append(shown, i)
-		}
-	}
-
 	rows := [][]string{{"", "at", "took", "share", ""}}
-	next := 0
-	for _, i := range append(shown, len(x.Path)) {
+	next := 0 // the first step that no row covers yet
+	for i, step := range x.Path {
+		if len(x.Path) > shownSteps && i >= shownEnds && i < len(x.Path)-shownEnds && !x.standsOut(step.Duration) {
+			continue
+		}
 		if next < i {
 			took := x.Path[i-1].Start + x.Path[i-1].Duration - x.Path[next].Start
 			rows = append(rows, []string{"…", seconds(x.Path[next].Start), seconds(took), x.share(took), text.Plural(i-next, "short step")})
 		}
-		if next = i + 1; i < len(x.Path) {
-			step := x.Path[i]
-			rows = append(rows, []string{fmt.Sprint(next), seconds(step.Start), seconds(step.Duration), x.share(step.Duration), step.Text})
-		}
+		next = i + 1
+		rows = append(rows, []string{fmt.Sprint(next), seconds(step.Start), seconds(step.Duration), x.share(step.Duration), step.Text})
 	}
 	p.heading("Critical path")
 	p.table(append(rows, []string{"", "in all", seconds(x.Latency), "", x.byKind()}))
@@ -103,7 +95,7 @@ func (x *Explanation) byKind() string {
 			kinds = append(kinds, step)
 		}
 	}
-	slices.SortStableFunc(kinds, longestFirst)
+	slices.SortStableFunc(kinds, func(a, b Step) int { return cmp.Compare(b.Duration, a.Duration) })
 	var shares []string
 	for _, k := range kinds {
 		if k.Duration >= x.Latency/50 {

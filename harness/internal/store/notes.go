@@ -17,9 +17,6 @@ type notebook struct {
 }
 
 func (n *notebook) add(at results.Params, notes ...string) {
-	if n.points == nil {
-		n.points = map[string][]results.Params{}
-	}
 	for _, note := range notes {
 		points := n.points[note]
 		if points == nil {

@@ -11,7 +11,7 @@ import (
 // Report summarises the finished trials.
 func (p *Plan) Report(records Records) *results.Report {
 	var cells []results.CellRuns
-	var notes notebook
+	notes := notebook{points: map[string][]results.Params{}}
 	for _, point := range p.Points {
 		seeds := slices.DeleteFunc(slices.Clone(point.Seeds), func(seed uint64) bool { return !point.finished(seed, records) })
 		if len(seeds) == 0 {

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/snapbench/snapbench/algorithms"
@@ -26,12 +25,6 @@ func (a *account) addSnapshots(snapshots []results.Snapshot, traffic node.Traffi
 		s.ControlMessages, s.ControlBytes = traffic[s.ID].Messages, traffic[s.ID].Bytes
 		s.ID += earlier
 		a.snapshots = append(a.snapshots, s)
-	}
-}
-
-func (r *Run) noteVerdict(s results.Snapshot) {
-	if s.Violation != "" {
-		r.violate(fmt.Sprintf("snapshot %d: %s", len(r.snapshots)+int(s.ID), s.Violation))
 	}
 }
 

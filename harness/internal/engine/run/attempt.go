@@ -1,9 +1,11 @@
 package run
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
+	"github.com/snapbench/snapbench/harness/internal/engine/fault"
 	"github.com/snapbench/snapbench/harness/internal/engine/frame"
 	"github.com/snapbench/snapbench/harness/internal/engine/part"
 	"github.com/snapbench/snapbench/harness/internal/engine/storage"
@@ -118,11 +120,13 @@ func (w world) Wake(at time.Duration, m frame.Control) {
 
 func (w world) Completed(done coordinator.Completion) {
 	r := w.run
-	r.noteVerdict(done.Account)
+	if s := done.Account; s.Violation != "" {
+		r.violate(fmt.Sprintf("snapshot %d: %s", len(r.snapshots)+int(s.ID), s.Violation))
+	}
 	if r.WatchCut != nil {
 		r.WatchCut(done.Cut)
 	}
 	if r.Detector != nil {
-		r.Fail(r.Detector.inspect(w.Now(), done.Cut))
+		r.Fail(fault.Guard(func() error { return r.Detector.inspect(w.Now(), done.Cut) }))
 	}
 }

@@ -35,12 +35,9 @@ func (d *Detector) Observed() (*workloads.System, error) {
 	})
 }
 
-// inspect judges the claims of a snapshot that has just completed.
+// inspect judges the claims of a snapshot that has just completed. It calls the
+// workload, which may panic.
 func (d *Detector) inspect(now time.Duration, cut part.Cut) error {
-	return fault.Guard(func() error { return d.judge(now, cut) })
-}
-
-func (d *Detector) judge(now time.Duration, cut part.Cut) error {
 	claims, err := d.system.Property.Inspect(cut.States(d.system), cut.Payloads())
 	if err != nil {
 		return fault.Failed("the snapshot could not be inspected: %v", err)

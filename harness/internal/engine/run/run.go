@@ -3,6 +3,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -96,11 +97,7 @@ func New(c Config) (*Run, error) {
 }
 
 // Fail ends the run, unless err is nil or it has already failed.
-func (r *Run) Fail(err error) {
-	if r.err == nil {
-		r.err = err
-	}
-}
+func (r *Run) Fail(err error) { r.err = cmp.Or(r.err, err) }
 
 // Err returns what the run has failed with.
 func (r *Run) Err() error { return r.err }
