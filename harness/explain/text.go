@@ -1,11 +1,13 @@
 package explain
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"text/tabwriter"
 	"time"
 
 	"github.com/snapbench/snapbench/harness/text"
@@ -171,5 +173,32 @@ func (x *Explanation) writeChannels(p *page) {
 	p.table(rows)
 	if more := len(channels) - shownChannels; more > 0 {
 		p.line("  … and %d more, which the JSON lists", more)
+	}
+}
+
+// page collects text, with tables whose cells are divided by tabs.
+type page struct{ bytes.Buffer }
+
+func (p *page) line(format string, args ...any) {
+	fmt.Fprintln(p, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (p *page) heading(format string, args ...any) {
+	p.line("")
+	p.line(format, args...)
+}
+
+func (p *page) table(rows [][]string) {
+	var aligned strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = text.Printable(row[i])
+		}
+		fmt.Fprintln(w, "  "+strings.Join(row, "\t"))
+	}
+	_ = w.Flush() // a Builder never fails
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Fprintln(p, strings.TrimRight(line, " \n"))
 	}
 }
