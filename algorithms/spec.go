@@ -18,6 +18,12 @@ type Spec struct {
 	// at once, as a scenario's snapshot.initiators asks.
 	ManyInitiators bool
 
+	// ByChannel says that a process treats each of its channels on its own, and reaches
+	// others only through them: it sends no control message, and how long it takes does
+	// not depend on the number of processes. A few instances can then stand for a wide
+	// stage. Otherwise a scale model must simulate every instance.
+	ByChannel bool
+
 	// New makes the state machine of one process. Runs go on in parallel, so it
 	// may be called from several goroutines at once, and so may Resolve.
 	New func(Setup) Process
@@ -118,6 +124,7 @@ func None() Spec {
 		Summary:   "No snapshots: the baseline that overhead is measured against.",
 		Guarantee: NoGuarantee,
 		Trigger:   Never,
+		ByChannel: true,
 		New:       func(Setup) Process { return Base{} },
 	}
 }

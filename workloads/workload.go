@@ -29,6 +29,9 @@ type Spec struct {
 	// New builds the workload for one seed. A fault in c is a [*KeyError].
 	// It may be called from several goroutines at once.
 	New func(c Config, seed uint64) (*System, error)
+	// Roles, if set, checks c as New does and lists the processes, without the cost of
+	// their channels or the limit on those.
+	Roles func(c Config) ([]Role, error)
 }
 
 // KeyError is a fault in one key of a [Config].

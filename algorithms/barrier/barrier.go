@@ -15,9 +15,10 @@ import (
 // Aligned describes barrier, which has no channel state on an acyclic graph.
 func Aligned() algorithms.Spec {
 	return algorithms.Spec{
-		Name:    "barrier",
-		Summary: "Aligned barriers: each input is blocked until all have theirs; only back edges are logged.",
-		Needs:   algorithms.Needs{FIFO: true},
+		Name:      "barrier",
+		Summary:   "Aligned barriers: each input is blocked until all have theirs; only back edges are logged.",
+		ByChannel: true,
+		Needs:     algorithms.Needs{FIFO: true},
 		New: func(s algorithms.Setup) algorithms.Process {
 			return &aligner{self: s.Self, graph: s.Graph, blocks: true}
 		},
@@ -30,6 +31,7 @@ func AtLeastOnce() algorithms.Spec {
 	return algorithms.Spec{
 		Name:      "barrier-at-least-once",
 		Summary:   "Barriers that never block an input; a recovery may repeat messages.",
+		ByChannel: true,
 		Needs:     algorithms.Needs{FIFO: true},
 		Guarantee: algorithms.AtLeastOnce,
 		New: func(s algorithms.Setup) algorithms.Process {

@@ -7,9 +7,10 @@ import "github.com/snapbench/snapbench/algorithms"
 // what is still ahead of them, on either side of a channel, is recorded.
 func Hybrid() algorithms.Spec {
 	return algorithms.Spec{
-		Name:    "barrier-hybrid",
-		Summary: "Aligned barriers that start to overtake once aligned_timeout has passed since the trigger.",
-		Needs:   algorithms.Needs{FIFO: true, OneAtATime: true},
+		Name:      "barrier-hybrid",
+		Summary:   "Aligned barriers that start to overtake once aligned_timeout has passed since the trigger.",
+		ByChannel: true,
+		Needs:     algorithms.Needs{FIFO: true, OneAtATime: true},
 		New: func(s algorithms.Setup) algorithms.Process {
 			return &promoter{newOvertaker(s, s.AlignedTimeout)}
 		},

@@ -12,9 +12,10 @@ import (
 // is recorded. On channels that keep aligned they queue, and are aligned.
 func Unaligned() algorithms.Spec {
 	return algorithms.Spec{
-		Name:    "barrier-unaligned",
-		Summary: "Barriers that overtake queued data, which is stored instead: Flink's unaligned mode.",
-		Needs:   algorithms.Needs{FIFO: true, OneAtATime: true},
+		Name:      "barrier-unaligned",
+		Summary:   "Barriers that overtake queued data, which is stored instead: Flink's unaligned mode.",
+		ByChannel: true,
+		Needs:     algorithms.Needs{FIFO: true, OneAtATime: true},
 		New: func(s algorithms.Setup) algorithms.Process {
 			return new(newOvertaker(s, 0))
 		},

@@ -14,6 +14,7 @@ func Spec() algorithms.Spec {
 	return algorithms.Spec{
 		Name:           "chandy-lamport",
 		Summary:        "Markers on FIFO channels; each input is recorded until its marker comes.",
+		ByChannel:      true,
 		Needs:          algorithms.Needs{FIFO: true},
 		ManyInitiators: true,
 		New: func(s algorithms.Setup) algorithms.Process {

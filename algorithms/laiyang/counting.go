@@ -13,6 +13,7 @@ func Counting() algorithms.Spec {
 	return algorithms.Spec{
 		Name:           "lai-yang-counting",
 		Summary:        "Epoch tags and a count for each channel; old messages are recorded until it is met.",
+		ByChannel:      true,
 		ManyInitiators: true,
 		New: func(s algorithms.Setup) algorithms.Process {
 			return &counter{self: s.Self, graph: s.Graph, sent: make([]uint32, len(s.Graph.Outputs(s.Self)))}

@@ -19,6 +19,7 @@ func Spec() algorithms.Spec {
 	return algorithms.Spec{
 		Name:           "lai-yang",
 		Summary:        "Epoch tags and message histories; channel state is sent minus received.",
+		ByChannel:      true,
 		ManyInitiators: true,
 		New: func(s algorithms.Setup) algorithms.Process {
 			return &withHistory{self: s.Self, graph: s.Graph, received: history.NewReceipts(s.Graph, s.Self)}

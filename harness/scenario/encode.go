@@ -71,6 +71,9 @@ func encode(v reflect.Value) *node {
 
 func encodeField(section reflect.Value, f field) *node {
 	v := f.of(section)
+	if f.mayBeAuto() && v.Int() == int64(Auto) {
+		return &node{text: auto, verbatim: true}
+	}
 	n := encode(v)
 	empty := n.shape != scalar && len(n.children) == 0 && v.Kind() != reflect.Pointer
 	switch {

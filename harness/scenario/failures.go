@@ -32,11 +32,11 @@ func (f *Failures) check(at place) error {
 }
 
 func (s *Scenario) checkFailures(at place) error {
-	f, span := s.Failures, s.Run.Warmup+s.Run.Duration
-	switch {
-	case f == nil:
+	f := s.Failures
+	switch span, known := s.Run.span(); {
+	case f == nil || !known:
 	case len(f.At) > 0 && slices.Max(f.At) >= span:
-		return at.fault("failures.at", "%s is not before the end of the run at %s; lengthen run.duration",
+		return at.fault("failures.at", "%s is not before the end of the run at %s; lengthen run.duration, or set it to auto",
 			units.FormatDuration(slices.Max(f.At)), units.FormatDuration(span))
 	case f.MTBF > 0 && span/f.MTBF > maxCrashes:
 		return at.fault("failures.mtbf", "a crash every %s for %s is %d crashes, and the limit is %d",
@@ -46,7 +46,7 @@ func (s *Scenario) checkFailures(at place) error {
 }
 
 // Crashes returns the times of one seed's crashes, in order. They are the same
-// for every algorithm, and may fall during a recovery.
+// for every algorithm, and may fall during a recovery. Neither length of the run may be [Auto].
 func (s *Scenario) Crashes(seed uint64) []time.Duration {
 	f := s.Failures
 	if f == nil {

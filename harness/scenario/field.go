@@ -18,6 +18,7 @@ import (
 //	when     "kind=flink": it applies only if its sibling kind is flink
 //	file     "true": it names a file, and the string field gets that file's text
 //	prose    "true": its items are sentences, so a comma does not part them
+//	auto     "true": a time that may be the word auto, which is read as [Auto]
 //	omitted  what leaving it out means, for a cost that the output must say is missing
 //
 // In a list or map, min, max and choices hold for each value. No number may be
@@ -69,6 +70,8 @@ func (f field) hasDefault() bool { return f.preset != nil }
 func (f field) isFile() bool { return f.Tag.Get("file") == "true" }
 
 func (f field) isProse() bool { return f.Tag.Get("prose") == "true" }
+
+func (f field) mayBeAuto() bool { return f.Tag.Get("auto") == "true" }
 
 func (f field) choices() []string {
 	return strings.FieldsFunc(f.Tag.Get("choices"), func(r rune) bool { return r == ',' })

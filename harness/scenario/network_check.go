@@ -39,11 +39,11 @@ func checkNetem(at place, line *string) error {
 
 // checkLayout tries the network on the workload's processes.
 func (n *Network) checkLayout(at place) error {
-	system, err := at.scenario.Build(1)
+	roles, err := at.scenario.Roles()
 	if err != nil {
 		return err
 	}
-	layout, err := n.Layout(system.Roles)
+	layout, err := n.Layout(roles)
 	if fault, ok := errors.AsType[*Error](err); ok {
 		return at.scenario.Fault(fault.Key, fault.Cause)
 	} else if err != nil {

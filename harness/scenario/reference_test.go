@@ -90,6 +90,9 @@ func scalarSchema(c codec, f field) object {
 	if choices := f.choices(); len(choices) > 0 {
 		return object{"enum": choices}
 	}
+	if f.mayBeAuto() {
+		return object{"anyOf": []object{{"const": auto}, scalarSchema(c, field{})}}
+	}
 	switch c.name {
 	case "switch":
 		return object{"type": "boolean"}
@@ -175,6 +178,9 @@ func valueOf(t reflect.Type, f field) string {
 		}
 		if most, ok := f.Tag.Lookup("max"); ok {
 			words += " up to " + most
+		}
+		if f.mayBeAuto() {
+			words += ", or `auto`"
 		}
 		return words
 	case t.Kind() == reflect.Slice:

@@ -111,6 +111,9 @@ func (f field) parse(t reflect.Type, text string) (reflect.Value, error) {
 		}
 		text = choices[i]
 	}
+	if f.mayBeAuto() && foldKey(text) == auto {
+		return reflect.ValueOf(Auto), nil
+	}
 	codec, _ := codecOf(t)
 	v, err := codec.parse(text)
 	if err != nil {

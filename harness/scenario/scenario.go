@@ -61,10 +61,3 @@ type Snapshot struct {
 
 	Params map[string]string `key:"params" doc:"Settings of plug-in algorithms. The built-in ones have none."`
 }
-
-// Run is the extent of the measurement.
-type Run struct {
-	Warmup   time.Duration `key:"warmup" max:"1y" doc:"Time before measuring starts."`
-	Duration time.Duration `key:"duration" min:"1us" max:"1y" default:"10s" doc:"Time measured, after the warm-up."`
-	Seeds    int           `key:"seeds" max:"10000" default:"5" min:"1" doc:"Number of independent runs. Each is one sample."`
-}

@@ -31,13 +31,17 @@ func (s *Scenario) check(at place) error {
 }
 
 func (s *Scenario) checkSchedule(at place) error {
-	interval, span := s.Snapshot.Interval, s.Run.Warmup+s.Run.Duration
+	interval := s.Snapshot.Interval
+	span, known := s.Run.span()
+	if !known {
+		return nil
+	}
 	if triggers := int64(span / interval); triggers > maxTriggers {
 		return at.fault("snapshot.interval", "a snapshot every %s for %s is %d triggers, and the limit is %d; lengthen the interval or shorten run.duration",
 			units.FormatDuration(interval), units.FormatDuration(span), triggers, maxTriggers)
 	}
 	if interval >= span {
-		at.warn("snapshot.interval", "the first snapshot is due at %s and the run ends at %s, so none will be measured; lengthen run.duration",
+		at.warn("snapshot.interval", "the first snapshot is due at %s and the run ends at %s, so none will be measured; set run.duration to auto",
 			units.FormatDuration(interval), units.FormatDuration(span))
 	}
 	return nil

@@ -22,12 +22,34 @@ func (s *Scenario) Build(seed uint64) (*workloads.System, error) {
 		return nil, err
 	}
 	system, err := spec.New(s.Workload, seed)
-	if keyErr, ok := errors.AsType[*workloads.KeyError](err); ok {
-		return nil, s.Fault(dotted("workload", keyErr.Key), keyErr.Cause)
-	} else if err != nil {
-		return nil, s.Fault("workload", err.Error())
+	return system, s.workloadFault(err)
+}
+
+// Roles lists the workload's processes, and finds the same faults as Build. Where the
+// workload can, it lays out no channel, so it is quick however wide the job is.
+func (s *Scenario) Roles() ([]workloads.Role, error) {
+	spec, err := s.workloadSpec()
+	if err != nil {
+		return nil, err
 	}
-	return system, nil
+	if spec.Roles != nil {
+		roles, err := spec.Roles(s.Workload)
+		return roles, s.workloadFault(err)
+	}
+	system, err := s.Build(1)
+	if err != nil {
+		return nil, err
+	}
+	return system.Roles, nil
+}
+
+func (s *Scenario) workloadFault(err error) error {
+	if keyErr, ok := errors.AsType[*workloads.KeyError](err); ok {
+		return s.Fault(dotted("workload", keyErr.Key), keyErr.Cause)
+	} else if err != nil {
+		return s.Fault("workload", err.Error())
+	}
+	return nil
 }
 
 // workloadSpec finds the kind of workload, and refuses the keys that it would ignore.

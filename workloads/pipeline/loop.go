@@ -51,8 +51,8 @@ func (p *plan) closeLoop(tail *stage) error {
 			break
 		}
 	}
-	l.back, err = p.connect(tail, head)
-	return err
+	l.back = p.connect(tail, head)
+	return nil
 }
 
 // circulate moves a record along its loop.

@@ -4,6 +4,7 @@
 package pipeline
 
 import (
+	"slices"
 	"time"
 
 	"github.com/snapbench/snapbench/algorithms"
@@ -20,6 +21,13 @@ func Spec() workloads.Spec {
 		Keys:     []string{"stages", "record_size"},
 		Dataflow: true,
 		New:      build,
+		Roles: func(c workloads.Config) ([]workloads.Role, error) {
+			p, err := newPlan(c, 0)
+			if err != nil {
+				return nil, err
+			}
+			return p.roles(), nil
+		},
 	}
 }
 
@@ -28,20 +36,21 @@ func build(c workloads.Config, seed uint64) (*workloads.System, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err := algorithms.NewGraph(p.processes, p.layChannels())
+	channels, err := p.layChannels()
 	if err != nil {
 		return nil, err
 	}
-	roles := make([]workloads.Role, 0, p.processes)
+	g, err := algorithms.NewGraph(p.processes, channels)
+	if err != nil {
+		return nil, err
+	}
 	stageOf := make([]*stage, 0, p.processes)
 	for _, st := range p.stages {
-		for i := range st.Parallelism {
-			roles, stageOf = append(roles, st.role(i)), append(stageOf, st)
-		}
+		stageOf = append(stageOf, slices.Repeat([]*stage{st}, st.Parallelism)...)
 	}
 	return &workloads.System{
 		Graph: g,
-		Roles: roles,
+		Roles: p.roles(),
 		Start: func(id algorithms.ProcessID) workloads.Process {
 			st := stageOf[id]
 			t := newTask(st, g, id)
@@ -53,6 +62,16 @@ func build(c workloads.Config, seed uint64) (*workloads.System, error) {
 		Invariant: ledger.Balances,
 		Load:      p.load(),
 	}, nil
+}
+
+func (p *plan) roles() []workloads.Role {
+	roles := make([]workloads.Role, 0, p.processes)
+	for _, st := range p.stages {
+		for i := range st.Parallelism {
+			roles = append(roles, st.role(i))
+		}
+	}
+	return roles
 }
 
 func (p *plan) load() workloads.Load {

@@ -133,10 +133,7 @@ func (p *plan) add(st *stage) error {
 			return st.fault("input", "forward needs equal parallelism, but %s has %d and %s has %d; make them equal, or use rebalance",
 				from.Name, from.Parallelism, st.Name, st.Parallelism)
 		}
-		e, err := p.connect(from, st)
-		if err != nil {
-			return err
-		}
+		e := p.connect(from, st)
 		from.outputs, st.inputs = append(from.outputs, e), append(st.inputs, e)
 	}
 	p.stages = append(p.stages, st)
@@ -144,20 +141,24 @@ func (p *plan) add(st *stage) error {
 	return nil
 }
 
-func (p *plan) connect(from, to *stage) (*edge, error) {
+func (p *plan) connect(from, to *stage) *edge {
 	e := &edge{from: from, to: to, first: algorithms.ChannelID(p.channels), width: to.Parallelism, salt: random.Mix(uint64(len(p.edges)))}
 	if to.spread == forward {
 		e.width = 1
 	}
-	if err := check.Size(to.key("parallelism"), 0, float64(p.channels)+float64(from.Parallelism)*float64(e.width)); err != nil {
-		return nil, err
-	}
 	p.channels += from.Parallelism * e.width
 	p.edges = append(p.edges, e)
-	return e, nil
+	return e
 }
 
-func (p *plan) layChannels() []algorithms.Channel {
+func (p *plan) layChannels() ([]algorithms.Channel, error) {
+	count := 0
+	for _, e := range p.edges {
+		count += e.from.Parallelism * e.width
+		if err := check.Size(e.to.key("parallelism"), 0, float64(count)); err != nil {
+			return nil, err
+		}
+	}
 	channels := make([]algorithms.Channel, 0, p.channels)
 	for _, e := range p.edges {
 		for sender := range e.from.Parallelism {
@@ -171,5 +172,5 @@ func (p *plan) layChannels() []algorithms.Channel {
 			}
 		}
 	}
-	return channels
+	return channels, nil
 }
