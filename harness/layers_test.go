@@ -36,6 +36,7 @@ var layers = []string{
 	"harness/internal/engine/bulk",
 	"harness/internal/engine/fault",
 	"harness/internal/engine/trace",
+	"harness/internal/engine/weight",
 	"harness/internal/engine/part",
 	"harness/internal/engine/oracle",
 	"harness/internal/engine/meter",

@@ -24,7 +24,7 @@ func Run(ctx context.Context, c run.Config) (results.Observation, error) {
 // Reference simulates the workload of c without snapshots or failures.
 func Reference(ctx context.Context, c run.Config) run.Reference {
 	return func(inputs []int64) ([]run.Output, error) {
-		r, err := run.New(run.Config{Scenario: c.Scenario, System: c.System, Algorithm: algorithms.None(), Seed: c.Seed})
+		r, err := run.New(run.Config{Scenario: c.Scenario, System: c.System, Weights: c.Weights, Layout: c.Layout, Algorithm: algorithms.None(), Seed: c.Seed})
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func (s *simulator) Restore(a *run.Attempt) (err error) {
 		}
 	}
 	d.runtime, err = node.New(node.Config{
-		Scenario: r.Scenario, System: system, Algorithm: r.Algorithm, Seed: r.Seed, From: a.From,
+		Scenario: r.Scenario, System: system, Weights: r.Weights, Algorithm: r.Algorithm, Seed: r.Seed, From: a.From,
 		Local: a.Links.Local, Driver: d, Storage: a.Storage, Meter: r.Meter, Watch: r.Watch,
 	})
 	return err

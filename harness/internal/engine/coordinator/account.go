@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"math"
 	"time"
 
 	"github.com/snapbench/snapbench/algorithms"
@@ -34,20 +35,23 @@ func (c *Coordinator) account(id algorithms.SnapshotID, r resolution) results.Sn
 	if r.violation != nil {
 		s.Violation = r.violation.Error()
 	}
+	w, messages := c.config.Weights, 0.0
 	for m := range r.cut.Messages() {
-		s.ChannelMessages++
-		s.ChannelBytes += m.Size
+		channels := w.Bundle(m.Channel).Channels
+		messages += w.Messages(&m.Record) * float64(channels)
+		s.ChannelBytes += m.Size * units.Bytes(channels)
 	}
+	s.ChannelMessages = int64(math.Round(messages))
 	for _, p := range r.cut.Parts {
-		b := Breakdown(p, s.Triggered)
+		b, members := Breakdown(p, s.Triggered), units.Bytes(w.Members(p.Process))
 		s.Cut = max(s.Cut, p.Sealed)
 		s.Worst = results.Breakdown{
 			StartDelay: max(s.Worst.StartDelay, b.StartDelay),
 			Alignment:  max(s.Worst.Alignment, b.Alignment),
 			Sync:       max(s.Worst.Sync, b.Sync),
 			Async:      max(s.Worst.Async, b.Async),
-			Processed:  s.Worst.Processed + b.Processed,
-			Persisted:  s.Worst.Persisted + b.Persisted,
+			Processed:  s.Worst.Processed + b.Processed*members,
+			Persisted:  s.Worst.Persisted + b.Persisted*members,
 		}
 	}
 	return s
@@ -63,12 +67,12 @@ func Breakdown(p *part.Part, triggered time.Duration) results.Breakdown {
 
 // chargeStorage gives s its share of the states and logs that were written for
 // a number of snapshots together.
-func chargeStorage(s *results.Snapshot, states, logs []*part.Part, snapshots int) {
+func (c *Coordinator) chargeStorage(s *results.Snapshot, states, logs []*part.Part, snapshots int) {
 	for _, p := range states {
-		s.StateBytes += p.StateStored
+		s.StateBytes += p.StateStored * units.Bytes(c.config.Weights.Members(p.Process))
 	}
 	for _, p := range logs {
-		s.LogBytes += p.LogSize()
+		s.LogBytes += p.LogSize() * units.Bytes(c.config.Weights.Members(p.Process))
 	}
 	s.StateBytes /= units.Bytes(snapshots)
 	s.StoredBytes = s.StateBytes + s.LogBytes/units.Bytes(snapshots)

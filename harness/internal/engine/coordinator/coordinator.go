@@ -15,6 +15,7 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/engine/frame"
 	"github.com/snapbench/snapbench/harness/internal/engine/part"
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
 	"github.com/snapbench/snapbench/harness/text"
 	"github.com/snapbench/snapbench/results"
 	"github.com/snapbench/snapbench/workloads"
@@ -41,6 +42,7 @@ type Completion struct {
 // Config is what a coordinator is made from.
 type Config struct {
 	System     *workloads.System
+	Weights    *weight.Weights
 	Algorithm  algorithms.Spec
 	Initiators []algorithms.ProcessID // see [Initiators]
 	Interval   time.Duration          // within which own timers go off, or 0 for at once

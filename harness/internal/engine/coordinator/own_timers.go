@@ -90,7 +90,7 @@ func (o *ownTimers) gathered(id algorithms.SnapshotID, _ []*part.Part) error {
 	o.latest, o.waiting = r.cut, o.waiting[passed:]
 	for _, round := range rounds {
 		account := o.account(round, r)
-		chargeStorage(&account, o.uncharged, o.uncharged, passed)
+		o.chargeStorage(&account, o.uncharged, o.uncharged, passed)
 		chargeOutput(&account, previous, r.cut)
 		previous = r.cut
 		o.commit(r.cut, account)

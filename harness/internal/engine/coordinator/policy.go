@@ -90,7 +90,7 @@ func (c *coordinated) gathered(id algorithms.SnapshotID, parts []*part.Part) err
 		return err
 	}
 	account := c.account(id, r)
-	chargeStorage(&account, r.cut.Parts, r.passed, 1)
+	c.chargeStorage(&account, r.cut.Parts, r.passed, 1)
 	if id > c.latestID { // overlapping snapshots may complete out of order
 		chargeOutput(&account, c.latest, r.cut)
 		c.latest, c.latestID = r.cut, id

@@ -13,6 +13,7 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/engine/bulk"
 	"github.com/snapbench/snapbench/harness/internal/engine/frame"
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/netem"
@@ -23,6 +24,7 @@ import (
 type Config struct {
 	Settings scenario.Flow
 	System   *workloads.System
+	Weights  *weight.Weights
 	Seed     uint64
 	// Local reports whether both ends of a channel are on one host.
 	Local func(algorithms.ChannelID) bool

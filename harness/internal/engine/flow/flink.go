@@ -2,11 +2,11 @@ package flow
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"time"
 
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/workloads"
@@ -19,6 +19,7 @@ import (
 type flink struct {
 	*Channels
 	settings scenario.Flow
+	weights  *weight.Weights
 	channels []flinkChannel
 	pools    []segmentPool
 	gates    []gate
@@ -27,6 +28,8 @@ type flink struct {
 type flinkChannel struct {
 	pool, gate int32
 	local      bool
+	// In a scale model, the real channels that it stands for in its pool and in its gate.
+	outputs, inputs int32
 
 	// The sender's side.
 	segmentSize units.Bytes // as the debloater last announced
@@ -64,28 +67,22 @@ type gate struct {
 	debloater
 }
 
-// flushPhaseStream keeps the flush timers' random draws apart from the seed's others.
-const flushPhaseStream = 4
-
 func newFlink(cs *Channels, config Config) *flink {
 	settings, g := config.Settings, config.System.Graph
-	fl := &flink{Channels: cs, settings: settings, channels: make([]flinkChannel, g.Channels())}
+	fl := &flink{Channels: cs, settings: settings, weights: config.Weights, channels: make([]flinkChannel, g.Channels())}
 	firstSegment := settings.Segment
 	if settings.Debloat > 0 {
 		firstSegment = min(cmp.Or(settings.DebloatStart, startingSegment), firstSegment)
 	}
-	phases := rand.New(rand.NewPCG(config.Seed, flushPhaseStream))
 	for p := range algorithms.ProcessID(g.Processes()) {
 		for _, edge := range edges(config.System, g.Outputs(p), func(c algorithms.Channel) algorithms.ProcessID { return c.To }) {
+			outputs := 0
 			for _, c := range edge {
 				fl.channels[c].pool = int32(len(fl.pools))
+				outputs += config.Weights.Bundle(c).Outputs
 			}
-			fl.pools = append(fl.pools, segmentPool{
-				process: p, channels: edge,
-				// With every segment open and none to spare, none could ever fill.
-				size:       max(settings.Exclusive*len(edge)+settings.Floating, len(edge)+1),
-				flushPhase: time.Duration(phases.Float64() * float64(settings.Flush)),
-			})
+			// With every segment open and none to spare, none could ever fill.
+			fl.pools = append(fl.pools, segmentPool{process: p, channels: edge, size: max(settings.Exclusive*outputs+settings.Floating, outputs+1)})
 		}
 		for _, edge := range edges(config.System, g.Inputs(p), func(c algorithms.Channel) algorithms.ProcessID { return c.From }) {
 			for _, c := range edge {
@@ -97,11 +94,14 @@ func newFlink(cs *Channels, config Config) *flink {
 	for c := range fl.channels {
 		ch := &fl.channels[c]
 		ch.segmentSize, ch.local = firstSegment, config.Local(algorithms.ChannelID(c))
+		bundle := config.Weights.Bundle(algorithms.ChannelID(c))
+		ch.outputs, ch.inputs = int32(bundle.Outputs), int32(bundle.Inputs)
 		ch.credits, ch.exclusiveFree = settings.Exclusive, settings.Exclusive
 		if ch.local {
 			ch.credits = 1 // the receiver reads the sender's own segments, one at a time
 		}
 	}
+	fl.drawFlushPhases(config)
 	return fl
 }
 

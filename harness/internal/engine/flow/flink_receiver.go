@@ -48,20 +48,26 @@ func (fl *flink) borrow(c algorithms.ChannelID) {
 		return
 	}
 	g := &fl.gates[ch.gate]
-	if granted := min(fl.shortfall(ch), g.floating); granted > 0 {
-		g.floating -= granted
+	if granted := min(fl.shortfall(ch), ch.canBorrow(g.floating)); granted > 0 {
+		g.floating -= granted * int(ch.inputs)
 		ch.floatingFree += granted
 		fl.sendFeedback(frame.Credit, c, int32(granted))
 	}
-	if fl.shortfall(ch) > 0 {
+	if fl.shortfall(ch) > 0 && ch.canBorrow(fl.settings.Floating) > 0 {
 		ch.awaitsFloating = true
 		g.waiting = append(g.waiting, c)
 	}
 }
 
-func (fl *flink) returnFloating(g *gate) {
-	g.floating++
-	for g.floating > 0 && len(g.waiting) > 0 {
+// canBorrow returns how many of some floating buffers each of the real channels gets,
+// to the nearest whole one.
+func (ch *flinkChannel) canBorrow(floating int) int {
+	return (floating + int(ch.inputs)/2) / int(ch.inputs)
+}
+
+func (fl *flink) returnFloating(g *gate, from *flinkChannel) {
+	g.floating += int(from.inputs)
+	for len(g.waiting) > 0 && fl.channels[g.waiting[0]].canBorrow(g.floating) > 0 {
 		c := g.waiting[0]
 		g.waiting = g.waiting[:copy(g.waiting, g.waiting[1:])]
 		fl.channels[c].awaitsFloating = false
@@ -89,7 +95,7 @@ func (fl *flink) recycle(in *Receiver, end *frame.Frame) {
 	c := end.Channel
 	ch := &fl.channels[c]
 	g := &fl.gates[ch.gate]
-	g.consumed += units.Bytes(end.Size)
+	g.consumed += units.Bytes(end.Size) * units.Bytes(ch.inputs)
 	ch.received--
 	if g.received--; g.received == 0 {
 		g.pause(*fl.now)
@@ -101,12 +107,12 @@ func (fl *flink) recycle(in *Receiver, end *frame.Frame) {
 	case ch.local:
 		fl.sendFeedback(frame.Credit, c, 1)
 	case end.Kind == frame.FloatingEnd:
-		fl.returnFloating(g)
+		fl.returnFloating(g, ch)
 	case fl.shortfall(ch) <= 0 && ch.floatingFree > 0:
 		// The exclusive buffer takes over a credit that a floating one stood for.
 		ch.exclusiveFree++
 		ch.floatingFree--
-		fl.returnFloating(g)
+		fl.returnFloating(g, ch)
 	default:
 		ch.exclusiveFree++
 		fl.sendFeedback(frame.Credit, c, 1)

@@ -4,7 +4,6 @@ import (
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/engine/frame"
 	"github.com/snapbench/snapbench/harness/units"
-	"github.com/snapbench/snapbench/netem"
 )
 
 // send writes a record into segments. A started record is always finished,
@@ -14,8 +13,7 @@ func (fl *flink) send(id frame.ID, f *frame.Frame) {
 	out, ch := &fl.Senders[c], &fl.channels[c]
 	for left := fl.Frames.WireSize(f); left > 0; {
 		if ch.room == 0 {
-			// Debloating never shrinks a segment below the record being written.
-			ch.room = min(max(ch.segmentSize, left), fl.settings.Segment)
+			ch.room = fl.nextSegment(c, left)
 			fl.drawSegments(out, ch, 1)
 		}
 		written := min(left, ch.room)
@@ -33,6 +31,15 @@ func (fl *flink) send(id frame.ID, f *frame.Frame) {
 	}
 }
 
+// nextSegment returns the size of a new segment. Debloating never shrinks one below
+// the record being written.
+func (fl *flink) nextSegment(c algorithms.ChannelID, record units.Bytes) units.Bytes {
+	if fl.weights != nil {
+		return max(fl.channels[c].segmentSize, fl.weights.Bundles[c].LeastSegment)
+	}
+	return min(max(fl.channels[c].segmentSize, record), fl.settings.Segment)
+}
+
 // drawSegments takes segments from the channel's pool, or with a negative count
 // returns them.
 func (fl *flink) drawSegments(out *Sender, ch *flinkChannel, count int) {
@@ -41,7 +48,7 @@ func (fl *flink) drawSegments(out *Sender, ch *flinkChannel, count int) {
 	}
 	pool := &fl.pools[ch.pool]
 	ch.segments += count
-	pool.used += count
+	pool.used += count * int(ch.outputs)
 	fl.setFull(out.From, &out.full, ch.segments >= fl.settings.MaxPerChannel)
 	fl.setFull(out.From, &pool.empty, pool.used >= pool.size)
 }
@@ -64,33 +71,6 @@ func (fl *flink) beforeMarker(c algorithms.ChannelID) {
 		fl.drawSegments(&fl.Senders[c], ch, -1)
 	}
 	fl.channels[c].room = 0
-}
-
-// awaitFlush schedules the pool's next flush. The timer ticks at a steady pace,
-// but a tick with nothing written since the last would do nothing.
-func (fl *flink) awaitFlush(ch *flinkChannel) {
-	period, pool := fl.settings.Flush, &fl.pools[ch.pool]
-	switch {
-	case period == 0:
-		ch.flushing = true
-	case !pool.flushDue:
-		pool.flushDue = true
-		sinceTick := (*fl.now + period - pool.flushPhase) % period
-		fl.wires.Schedule(*fl.now-sinceTick+period, netem.Event{Kind: modelEvent, Subject: ch.pool})
-	}
-}
-
-// handle flushes a pool's channels.
-func (fl *flink) handle(index int32) algorithms.ProcessID {
-	pool := &fl.pools[index]
-	pool.flushDue = false
-	for _, c := range pool.channels {
-		if ch := &fl.channels[c]; ch.unsent > 0 || ch.closed > 0 {
-			ch.flushing = true
-			fl.transmit(c)
-		}
-	}
-	return pool.process
 }
 
 func (fl *flink) nextPacket(out *Sender, head *frame.Frame) (frame.ID, units.Bytes) {

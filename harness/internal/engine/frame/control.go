@@ -37,6 +37,7 @@ const (
 	Timer
 	MarkerLeft
 	MarkerQueued
+	BatchResumes
 )
 
 // IsNotice reports whether k crossed no network, and so costs nothing to handle.

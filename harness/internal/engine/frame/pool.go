@@ -26,8 +26,13 @@ type Pool struct {
 	chunks    []*[1 << chunkShift]Frame
 	made      ID
 	free      ID
-	longTags  [][]byte
+	longTags  []longTag
 	spareTags []uint32
+}
+
+type longTag struct {
+	bytes []byte
+	size  int // on the wire
 }
 
 // At returns a frame.
@@ -92,14 +97,19 @@ func (p *Pool) SetTag(f *Frame, tag []byte) {
 		f.tagLen = uint8(copy(f.tag[:], tag))
 		return
 	}
+	p.SetTagOfSize(f, tag, len(tag))
+}
+
+// SetTagOfSize is SetTag for a tag that takes the given size on the wire.
+func (p *Pool) SetTagOfSize(f *Frame, tag []byte, size int) {
 	if len(p.spareTags) == 0 {
 		p.spareTags = append(p.spareTags, uint32(len(p.longTags)))
-		p.longTags = append(p.longTags, nil)
+		p.longTags = append(p.longTags, longTag{})
 	}
 	last := len(p.spareTags) - 1
 	index := p.spareTags[last]
 	p.spareTags = p.spareTags[:last]
-	p.longTags[index] = append(p.longTags[index][:0], tag...)
+	p.longTags[index] = longTag{append(p.longTags[index].bytes[:0], tag...), size}
 	f.tagLen = spilled
 	binary.LittleEndian.PutUint32(f.tag[:], index)
 }
@@ -107,7 +117,7 @@ func (p *Pool) SetTag(f *Frame, tag []byte) {
 // Tag returns what SetTag gave f.
 func (p *Pool) Tag(f *Frame) []byte {
 	if f.tagLen == spilled {
-		return p.longTags[binary.LittleEndian.Uint32(f.tag[:])]
+		return p.longTags[binary.LittleEndian.Uint32(f.tag[:])].bytes
 	}
 	return f.tag[:f.tagLen]
 }
@@ -117,7 +127,7 @@ func (p *Pool) Tag(f *Frame) []byte {
 func (p *Pool) WireSize(f *Frame) units.Bytes {
 	tag := int(f.tagLen)
 	if tag == spilled {
-		tag = len(p.Tag(f))
+		tag = p.longTags[binary.LittleEndian.Uint32(f.tag[:])].size
 	}
 	return max(units.Bytes(f.Size)+units.Bytes(tag), 1)
 }

@@ -23,3 +23,9 @@ func (c *CPU) Charge(d time.Duration) {
 
 // BusyUntil returns when the work charged so far ends.
 func (c *CPU) BusyUntil() time.Duration { return c.busyUntil }
+
+// Interrupt frees the processor now, and returns the time that the step still needed.
+func (c *CPU) Interrupt(now time.Duration) (left time.Duration) {
+	left, c.busyUntil = c.busyUntil-now, now
+	return left
+}

@@ -68,17 +68,17 @@ func (m *Meter) Delivered(at time.Duration, message algorithms.Message) {
 // Deliveries returns the number of deliveries so far.
 func (m *Meter) Deliveries() int64 { return m.deliveries }
 
-// Finished counts a unit of throughput and its latency.
-func (m *Meter) Finished(at, due time.Duration) {
+// Finished counts units of throughput and their latency.
+func (m *Meter) Finished(at, due time.Duration, n int64) {
 	if at >= m.bin.End || at < m.binStart {
 		if at >= m.until {
 			return
 		}
 		m.bin, m.binStart = &m.timeline[at/m.binWidth], at-at%m.binWidth
 	}
-	m.bin.Finished++
+	m.bin.Finished += n
 	if at >= m.from {
-		_ = m.latency.RecordValue(int64(min(max(at-due, 0), at))) // in range by construction
+		_ = m.latency.RecordValues(int64(min(max(at-due, 0), at)), n) // in range by construction
 	}
 }
 

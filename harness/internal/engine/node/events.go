@@ -65,6 +65,7 @@ func (r *Runtime) arrive(p *process, in *flow.Receiver, packet frame.Packet, las
 			notice.Kind, notice.Body = frame.MarkerOvertakes, slices.Clone(frames.Tag(last))
 			notice.Overtakes, _ = frames.CountMessages(in.Queue)
 			p.post(notice)
+			r.interruptBatch(p)
 			frames.Release(frame.ID(packet), last)
 			return
 		}
@@ -83,5 +84,6 @@ func (r *Runtime) Receive(now time.Duration, m frame.Control) {
 	r.now = now
 	p := &r.processes[m.To]
 	p.post(m)
+	r.interruptBatch(p)
 	r.run(p)
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/engine/flow"
 	"github.com/snapbench/snapbench/harness/internal/engine/frame"
 	"github.com/snapbench/snapbench/harness/internal/engine/part"
-	"github.com/snapbench/snapbench/harness/units"
 )
 
 // algorithmHost is the boundary between the harness and an algorithm. It calls the
@@ -109,10 +108,10 @@ func (h *algorithmHost) ownInput(method string, c algorithms.ChannelID) *flow.Re
 	return &h.r.channels.Receivers[c]
 }
 
-// countTraffic charges a marker or a control message to its snapshot.
-func (h *algorithmHost) countTraffic(id algorithms.SnapshotID, size units.Bytes) {
+// countTraffic charges markers or control messages to their snapshot.
+func (h *algorithmHost) countTraffic(id algorithms.SnapshotID, sent Sent) {
 	if id == 0 {
 		h.misuse("sent a marker or a control message for snapshot 0, but each is charged to a snapshot, and they are numbered from 1")
 	}
-	h.traffic.Add(id, Sent{1, size})
+	h.traffic.Add(id, sent)
 }

@@ -2,6 +2,7 @@ package node
 
 import (
 	"math"
+	"time"
 
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/engine/frame"
@@ -23,7 +24,8 @@ func (h *algorithmHost) Overtake(c algorithms.ChannelID, m algorithms.Marker) []
 func (h *algorithmHost) newMarker(method string, c algorithms.ChannelID, m algorithms.Marker) frame.ID {
 	h.betweenSteps(method)
 	h.ownOutput(method, c)
-	h.countTraffic(m.Snapshot, frame.HeaderSize+units.Bytes(len(m.Body)))
+	markers := h.r.weights.Bundle(c).Channels
+	h.countTraffic(m.Snapshot, Sent{markers, units.Bytes(markers) * (frame.HeaderSize + units.Bytes(len(m.Body)))})
 	return h.r.channels.NewMarker(c, m)
 }
 
@@ -50,7 +52,7 @@ func (h *algorithmHost) Promote(c algorithms.ChannelID, snapshot algorithms.Snap
 	p.markersQueued--
 	channels.NoteMarker(trace.MarkerOvertook, p.id, f, frame.Queue{})
 	h.countMarker(p, c, snapshot)
-	p.cpu.Charge(h.r.costs.Control)
+	p.cpu.Charge(h.r.costs.Control * time.Duration(h.r.weights.Bundle(c).Inputs))
 	channels.Read(in, f)
 	channels.Frames.Release(id, f)
 	return h.overtake(in.Queue, ahead), true

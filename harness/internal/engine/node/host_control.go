@@ -1,12 +1,14 @@
 package node
 
 import (
+	"math"
 	"slices"
 	"time"
 
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/engine/frame"
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/units"
 )
 
 // handleControl runs the hook for a control message or a notice.
@@ -41,6 +43,8 @@ func (h *algorithmHost) handleControl(p *process, m frame.Control) {
 	case frame.MarkerQueued:
 		r.note(p.id, trace.Event{Kind: trace.ToldQueued, Channel: m.Channel, Snapshot: id})
 		p.queueWatcher.OnMarkerQueued(h, m.Channel, id)
+	case frame.BatchResumes:
+		r.resumeBatch(p)
 	}
 	r.inPlugIn--
 }
@@ -71,7 +75,12 @@ func (h *algorithmHost) sendControl(method string, m frame.Control) {
 	}
 	m.From, m.Serial = p.id, p.controlsSent
 	p.controlsSent++
-	h.countTraffic(m.Snapshot, m.Size())
+	sent := Sent{1, m.Size()}
+	if m.Copy != nil { // of a whole batch, in a scale model
+		sent.Messages = int64(math.Round(r.weights.Messages(&m.Copy.Record)))
+		sent.Bytes += units.Bytes(sent.Messages-1) * frame.HeaderSize
+	}
+	h.countTraffic(m.Snapshot, sent)
 	r.note(p.id, trace.Event{Kind: trace.ControlSent, Peer: m.To, Snapshot: m.Snapshot, Seq: m.Serial, Size: m.Size()})
 	r.driver.Send(m)
 }

@@ -88,9 +88,13 @@ func (h *algorithmHost) Record(id algorithms.SnapshotID, handle algorithms.Messa
 		o.Recorded = make([]part.Message, 0, last+last/4+4)
 	}
 	o.Recorded = append(o.Recorded, m)
-	o.RecordedBytes += m.Size
 	h.recorded++
-	p.cpu.Charge(p.state.RecordTime(m.Size))
+	if r.weights != nil {
+		o.RecordedBytes += r.recordBatch(p, m, h.subject != nil)
+	} else {
+		o.RecordedBytes += m.Size
+		p.cpu.Charge(p.state.RecordTime(m.Size))
+	}
 	if r.watch != nil {
 		r.note(p.id, trace.Event{Kind: trace.Recorded, Snapshot: id, Channel: m.Channel, Seq: m.Seq, Size: m.Size})
 	}

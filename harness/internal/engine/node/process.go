@@ -30,25 +30,26 @@ type process struct {
 	hasControl  bool // the inbox is not empty
 	waking      bool // a wakeEvent is scheduled
 	absorbs     bool // as in [workloads.Role]
-	tracksKeys  bool // as its state does
+	inspects    bool // each message that it is handed: for its key, or for its weight
 	firstOutput algorithms.ChannelID
 	*processCold
 }
 
 // processCold is the rest of a process, which most messages never touch.
 type processCold struct {
-	parts          openParts
-	state          state.Backend
-	source         workloads.Source
-	inputLimit     int64
-	inputPaused    bool
-	awaitsInput    bool // an inputEvent is scheduled
-	controlCharged bool // the next marker or control message has had its cost charged
-	markersQueued  int32
-	queueWatcher   algorithms.QueueWatcher
-	inbox          []frame.Control
-	inboxRead      int
-	controlsSent   uint32
+	parts                             openParts
+	state                             state.Backend
+	source                            workloads.Source
+	inputLimit                        int64
+	inputPaused                       bool
+	awaitsInput                       bool // an inputEvent is scheduled
+	controlCharged                    bool // the next marker or control message has had its cost charged
+	markersQueued                     int32
+	queueWatcher                      algorithms.QueueWatcher
+	inbox                             []frame.Control
+	inboxRead                         int
+	controlsSent                      uint32
+	batchBegins, batchEnds, batchLeft time.Duration // see [Runtime.interruptBatch]
 }
 
 func (p *process) hasWork() bool { return p.ready.head != noPort || p.hasControl || !p.outbox.Empty() }

@@ -18,6 +18,7 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/engine/part"
 	"github.com/snapbench/snapbench/harness/internal/engine/state"
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/workloads"
@@ -27,6 +28,7 @@ import (
 type Config struct {
 	Scenario  *scenario.Scenario
 	System    *workloads.System
+	Weights   *weight.Weights // nil at full size
 	Algorithm algorithms.Spec
 	Seed      uint64
 	From      part.Cut // of parts 0: a beginning or a restart
@@ -60,6 +62,7 @@ type Runtime struct {
 	sources    []*process    // those that may have input left
 	outOfOrder []part.SeqSet // by channel: what it has delivered, once that is not in order
 	system     *workloads.System
+	weights    *weight.Weights
 	costs      scenario.Costs
 	from       part.Cut
 }
@@ -69,7 +72,7 @@ func New(c Config) (*Runtime, error) {
 	g := c.System.Graph
 	r := &Runtime{
 		processes: bulk.Make[process](g.Processes()), ports: bulk.Make[portLink](g.Channels() + g.Processes()),
-		driver: c.Driver, meter: c.Meter, watch: c.Watch, system: c.System, costs: c.Scenario.Costs, from: c.From,
+		driver: c.Driver, meter: c.Meter, watch: c.Watch, system: c.System, weights: c.Weights, costs: c.Scenario.Costs, from: c.From,
 	}
 	r.step = workloadStep{r}
 	r.host = algorithmHost{
@@ -77,7 +80,7 @@ func New(c Config) (*Runtime, error) {
 		ownNumbers: !coordinator.RulesOf(c.Algorithm).SharedNumbers, keepsLogs: c.Algorithm.Resolve != nil,
 	}
 	channels := flow.Config{
-		Settings: c.Scenario.Network.Flow, System: c.System, Seed: c.Seed, Local: c.Local,
+		Settings: c.Scenario.Network.Flow, System: c.System, Weights: c.Weights, Seed: c.Seed, Local: c.Local,
 		Now: &r.now, Wires: c.Driver, Processes: outputs{r},
 	}
 	if c.Watch != nil {
@@ -121,7 +124,10 @@ func (r *Runtime) restore(c *Config, origin *part.Part) error {
 	}
 	p.queueWatcher, _ = p.algorithm.(algorithms.QueueWatcher)
 	p.state = state.New(c.Scenario.Storage, role)
-	p.tracksKeys = p.state.TracksKeys()
+	if c.Weights != nil {
+		p.state.EstimateKeys(c.Weights.Groups[p.id].Touched)
+	}
+	p.inspects = p.state.TracksKeys() || c.Weights != nil
 	if !origin.Initial {
 		if err := p.workload.Restore(origin.State); err != nil {
 			return fault.Failed("%v could not restore its state: %v", role, err)

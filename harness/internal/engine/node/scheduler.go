@@ -1,6 +1,8 @@
 package node
 
 import (
+	"time"
+
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/engine/flow"
 	"github.com/snapbench/snapbench/harness/internal/engine/frame"
@@ -43,7 +45,7 @@ func (r *Runtime) countStep() (keepGoing bool) {
 // Control messages come first, and then each ready port in turn.
 func (r *Runtime) takeStep(p *process) bool {
 	if p.hasControl {
-		if p.inbox[p.inboxRead].Kind.IsNotice() || !r.chargeControl(p) {
+		if m := &p.inbox[p.inboxRead]; m.Kind.IsNotice() || !r.chargeControl(p, m.Kind == frame.MarkerOvertakes, m.Channel) {
 			r.host.handleControl(p, p.nextControl())
 		}
 		return true
@@ -79,9 +81,13 @@ func (r *Runtime) takeStep(p *process) bool {
 // chargeControl makes handling a marker or a control message two steps, first the
 // cost and then the hook, so that what the hook sends on is delayed at every hop. It
 // reports whether this step was the first.
-func (r *Runtime) chargeControl(p *process) bool {
+func (r *Runtime) chargeControl(p *process, marker bool, c algorithms.ChannelID) bool {
 	if p.controlCharged = !p.controlCharged && r.costs.Control > 0; p.controlCharged {
-		p.cpu.Charge(r.costs.Control)
+		count := 1
+		if marker {
+			count = r.weights.Bundle(c).Inputs
+		}
+		p.cpu.Charge(r.costs.Control * time.Duration(count))
 	}
 	return p.controlCharged
 }
@@ -108,7 +114,7 @@ func (r *Runtime) readMarkerWhileStalled(p *process) bool {
 func (r *Runtime) read(p *process, in *flow.Receiver) (turnEnds bool) {
 	frames := &r.channels.Frames
 	f := frames.At(in.Queue.Head)
-	if f.Kind.IsMarker() && r.chargeControl(p) {
+	if f.Kind.IsMarker() && r.chargeControl(p, true, f.Channel) {
 		return false
 	}
 	id := in.Queue.Pop(f)

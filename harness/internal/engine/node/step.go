@@ -30,7 +30,9 @@ func (r *Runtime) deliver(p *process, in *flow.Receiver, id frame.ID, f *frame.F
 	r.inFlight--
 	r.meter.Delivered(r.now, m)
 	p.processed += units.Bytes(f.Size)
-	if p.tracksKeys {
+	if p.inspects && r.weights != nil {
+		r.deliveredBatch(p, f)
+	} else if p.inspects {
 		p.state.Touch(f.Record.Key)
 	}
 	if r.watch != nil {
@@ -88,10 +90,14 @@ func (h *algorithmHost) refuseSend(c algorithms.ChannelID, size units.Bytes) {
 }
 
 func (h *algorithmHost) attachTag(f *frame.Frame, tag []byte) {
-	h.r.channels.Frames.SetTag(f, tag)
 	if len(tag) > cap(h.tag) {
 		h.tag = make([]byte, 0, 2*len(tag))
 	}
+	if h.r.weights != nil {
+		h.r.tagBatch(f, tag)
+		return
+	}
+	h.r.channels.Frames.SetTag(f, tag)
 	h.r.current.cpu.Charge(h.r.costs.Tag)
 }
 
@@ -106,7 +112,7 @@ func (s *workloadStep) Now() time.Duration { return s.r.current.cpu.BusyUntil() 
 
 func (s *workloadStep) Finish(due time.Duration) {
 	s.r.current.progress.Finished++
-	s.r.meter.Finished(s.Now(), due)
+	s.r.meter.Finished(s.Now(), due, 1)
 }
 
 func (s *workloadStep) Output(id uint64, value int64) {

@@ -75,9 +75,9 @@ func (a *Attempt) Connect(site Site) (err error) {
 	r, settings := a.run, a.run.Scenario.Snapshot
 	a.site = site
 	a.Storage = storage.New(r.Scenario.Storage, len(a.From.Parts), a.Seed, site, site.Written)
-	a.Storage.Watch = r.Watch
+	a.Storage.Watch, a.Storage.Weights = r.Watch, r.Weights
 	a.Coordinator, err = coordinator.New(coordinator.Config{
-		System: r.System, Algorithm: r.Algorithm, Initiators: coordinator.Initiators(r.System.Graph, r.Algorithm, settings.Initiators),
+		System: r.System, Weights: r.Weights, Algorithm: r.Algorithm, Initiators: coordinator.Initiators(r.System.Graph, r.Algorithm, settings.Initiators),
 		Interval: settings.Interval, Seed: r.Seed, From: a.From, KeepParts: r.KeepParts, World: world{a}, Watch: r.Watch,
 	})
 	a.Schedule = coordinator.NewSchedule(a.Coordinator, settings, r.Until, site)

@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/snapbench/snapbench/algorithms"
@@ -43,7 +44,15 @@ func (r *Run) judgeOutput(reference Reference) error {
 	missing, extra := without(expected, committed), without(committed, expected)
 	lost := len(without(idsOf(missing), idsOf(extra)))
 	wrong := len(missing) - lost
-	verdict := results.Output{Expected: int64(len(expected)), Lost: int64(lost), Duplicated: int64(len(extra) - wrong), Wrong: int64(wrong)}
+	each := 1.0
+	if r.Weights != nil { // a scale model's outputs are batches, whose value is their size
+		each = 0
+		for _, output := range expected {
+			each += float64(output.Value) / float64(len(expected))
+		}
+	}
+	count := func(outputs int) int64 { return int64(math.Ceil(float64(outputs) * each)) }
+	verdict := results.Output{Expected: count(len(expected)), Lost: count(lost), Duplicated: count(len(extra) - wrong), Wrong: count(wrong)}
 	r.recovery.account.Output = &verdict
 	replayable := !slices.ContainsFunc(r.System.Roles, func(role workloads.Role) bool { return role.NotReplayable })
 	if replayable && (lost > 0 || len(extra) > 0 && r.Algorithm.Guarantee == algorithms.ExactlyOnce) {

@@ -9,6 +9,7 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/engine/node"
 	"github.com/snapbench/snapbench/harness/internal/engine/part"
 	"github.com/snapbench/snapbench/harness/internal/engine/state"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/results"
@@ -22,6 +23,7 @@ type recovery struct {
 	newWork      int64 // finished in the measured span, and not merely done again
 
 	system  *workloads.System
+	weights *weight.Weights
 	storage scenario.Storage
 	account results.Failures
 	behind  int // the first recovery that has not caught up
@@ -29,8 +31,8 @@ type recovery struct {
 	overdue, inFlight stats.Float64Data
 }
 
-func newRecovery(system *workloads.System, settings scenario.Storage) *recovery {
-	return &recovery{inputs: make([]int64, system.Graph.Processes()), system: system, storage: settings}
+func newRecovery(system *workloads.System, weights *weight.Weights, settings scenario.Storage) *recovery {
+	return &recovery{inputs: make([]int64, system.Graph.Processes()), system: system, weights: weights, storage: settings}
 }
 
 // noteProgress notes how far the sources have come, and returns the work finished.
@@ -74,7 +76,7 @@ func (r *recovery) begin(now time.Duration, backlog node.Backlog, progress []par
 		}
 		sizes[i] = p.StateSize
 		for _, m := range p.Unsent {
-			sizes[i] += m.Size
+			sizes[i] += m.Size * units.Bytes(r.weights.Bundle(m.Channel).Outputs)
 		}
 		if r.system.Roles[i].NotReplayable {
 			if err := r.skipInput(p); err != nil {
@@ -82,7 +84,7 @@ func (r *recovery) begin(now time.Duration, backlog node.Backlog, progress []par
 			}
 		}
 	}
-	account.Read = state.RestoreTime(r.storage, sizes)
+	account.Read = state.RestoreTime(r.storage, sizes, r.weights)
 	r.account.Recoveries = append(r.account.Recoveries, account)
 	return &r.account.Recoveries[len(r.account.Recoveries)-1], nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/engine/node"
 	"github.com/snapbench/snapbench/harness/internal/engine/part"
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
 	"github.com/snapbench/snapbench/harness/internal/engine/wiring"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
@@ -21,8 +22,11 @@ import (
 
 // Config is one run.
 type Config struct {
-	Scenario  *scenario.Scenario // valid, with every default filled in
-	System    *workloads.System
+	Scenario *scenario.Scenario // valid, with every default filled in
+	System   *workloads.System
+	// Weights and Layout are set if System is a scale model. The layout is the full job's.
+	Weights   *weight.Weights
+	Layout    *scenario.Layout
 	Saturated bool            // System is the scenario's with its sources saturated
 	Algorithm algorithms.Spec // the oracle holds it to its Guarantee
 	Seed      uint64
@@ -76,9 +80,17 @@ type Run struct {
 	account
 }
 
+// Wire lays the system out on the scenario's network.
+func (c Config) Wire() (*wiring.Wiring, error) {
+	if c.Weights != nil {
+		return wiring.Scaled(c.Layout, c.Weights), nil
+	}
+	return wiring.New(c.Scenario.Network, c.System)
+}
+
 // New returns a run that has not begun.
 func New(c Config) (*Run, error) {
-	wires, err := wiring.New(c.Scenario.Network, c.System)
+	wires, err := c.Wire()
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +98,7 @@ func New(c Config) (*Run, error) {
 	r := &Run{Config: c, Wiring: wires, Meter: meter.New(span.Warmup, span.Duration), Until: span.Warmup + span.Duration}
 	switch {
 	case c.Failures != nil:
-		r.recovery = newRecovery(c.System, c.Scenario.Storage)
+		r.recovery = newRecovery(c.System, c.Weights, c.Scenario.Storage)
 		if c.Failures.JudgeOutput && !c.System.SelfSustaining {
 			r.Sink = NewSink(c.System)
 		}

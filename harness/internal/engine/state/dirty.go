@@ -7,14 +7,15 @@ import "github.com/snapbench/snapbench/harness/units"
 // Save begins a generation. The state that a process starts in counts as stored,
 // as it is in a job that has been running for a while.
 type dirtyKeys struct {
-	keys    int
-	touched map[uint32]int // the generation in which each key was last touched
-	oldest  int            // the first generation not yet stored
-	counts  []int          // of keys, by generation from the oldest
+	share   func(count float64) float64 // of the keys
+	touched map[uint32]int              // the generation in which each key was last touched
+	oldest  int                         // the first generation not yet stored
+	counts  []float64                   // by generation from the oldest: of keys, or of records if touched is not kept
 }
 
 func newDirtyKeys(keys int) *dirtyKeys {
-	return &dirtyKeys{keys: keys, touched: map[uint32]int{}, counts: []int{0}}
+	share := func(count float64) float64 { return min(count/float64(keys), 1) }
+	return &dirtyKeys{share: share, touched: map[uint32]int{}, counts: []float64{0}}
 }
 
 func (d *dirtyKeys) touch(key uint32) {
@@ -28,12 +29,12 @@ func (d *dirtyKeys) touch(key uint32) {
 
 // save returns how much of the state is dirty, and begins a generation.
 func (d *dirtyKeys) save(state units.Bytes) (dirty units.Bytes, generation int) {
-	keys := 0
+	var total float64
 	for _, count := range d.counts {
-		keys += count
+		total += count
 	}
 	d.counts = append(d.counts, 0)
-	return units.Bytes(float64(state) * min(float64(keys)/float64(d.keys), 1)), d.oldest + len(d.counts) - 1
+	return units.Bytes(float64(state) * d.share(total)), d.oldest + len(d.counts) - 1
 }
 
 // stored marks as clean what was touched before a generation began.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/snapbench/snapbench/harness/internal/engine/storage"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/workloads"
@@ -33,6 +34,17 @@ func (b *Backend) TracksKeys() bool { return b.dirty != nil }
 
 // Touch notes that a message has changed the state of a key.
 func (b *Backend) Touch(key uint32) { b.dirty.touch(key) }
+
+// EstimateKeys is for a scale model, whose messages have no keys. TouchMany then takes
+// the place of Touch, and touched gives the share of the keys that so many records touch.
+func (b *Backend) EstimateKeys(touched func(records float64) float64) {
+	if b.dirty != nil {
+		b.dirty.share = touched
+	}
+}
+
+// TouchMany notes a number of records.
+func (b *Backend) TouchMany(records float64) { b.dirty.counts[len(b.dirty.counts)-1] += records }
 
 // Save is the price of one save.
 type Save struct {
@@ -66,6 +78,6 @@ func (b *Backend) RecordTime(size units.Bytes) time.Duration { return b.capture.
 
 // RestoreTime returns how long processes that start together take to read back and
 // unpack the given amounts.
-func RestoreTime(settings scenario.Storage, sizes []units.Bytes) time.Duration {
-	return storage.ReadTime(settings, sizes) + settings.Capture.Time(slices.Max(sizes))
+func RestoreTime(settings scenario.Storage, sizes []units.Bytes, w *weight.Weights) time.Duration {
+	return storage.ReadTime(settings, sizes, w) + settings.Capture.Time(slices.Max(sizes))
 }

@@ -6,6 +6,7 @@
 package storage
 
 import (
+	"cmp"
 	"container/heap"
 	"math"
 	"math/rand/v2"
@@ -14,8 +15,10 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/engine/part"
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/units"
 )
@@ -28,7 +31,8 @@ type Clock interface {
 
 // Store takes the writes of all processes.
 type Store struct {
-	Watch trace.Watcher // may be nil
+	Watch   trace.Watcher // may be nil
+	Weights *weight.Weights
 
 	settings scenario.Storage
 	seed     uint64
@@ -39,6 +43,7 @@ type Store struct {
 	// Every sender goes at the same speed, so one figure tells the progress of all:
 	// the bytes that a sender would have sent had it never stopped.
 	senders  byFinish
+	sending  int // the instances that they stand for
 	progress float64
 	updated  time.Duration
 	plan     int // numbers the forecasts of the next finish; only the last is true
@@ -91,7 +96,7 @@ func (s *Store) cancel(w *writer, unwanted func(chunk) bool) {
 	if w.sending && unwanted(w.queue[0]) {
 		s.updateProgress()
 		heap.Remove(&s.senders, w.index)
-		w.sending = false
+		s.setSending(w, false)
 		s.forecast()
 	}
 	w.queue = slices.DeleteFunc(w.queue, unwanted)
@@ -115,15 +120,24 @@ func (s *Store) proceed(w *writer) {
 			continue
 		}
 		s.updateProgress()
-		w.sending, w.finish = true, s.progress+float64(w.queue[0].size)
+		w.finish = s.progress + float64(w.queue[0].size)
+		s.setSending(w, true)
 		heap.Push(&s.senders, w)
 		s.forecast()
 	}
 }
 
+func (s *Store) setSending(w *writer, sending bool) {
+	members := s.Weights.Members(w.queue[0].part.Process)
+	if w.sending = sending; !sending {
+		members = -members
+	}
+	s.sending += members
+}
+
 func (s *Store) sent(w *writer) {
 	c := w.queue[0]
-	w.queue, w.sending = slices.Delete(w.queue, 0, 1), false
+	w.queue = slices.Delete(w.queue, 0, 1)
 	if s.Watch != nil {
 		kind := trace.StateWritten
 		if c.last {
@@ -141,7 +155,7 @@ func (s *Store) sent(w *writer) {
 func (s *Store) updateProgress() {
 	now := s.clock.Now()
 	if len(s.senders) > 0 {
-		s.progress += float64(float64(speed(s.settings, len(s.senders))) * (now - s.updated).Seconds())
+		s.progress += float64(float64(speed(s.settings, s.sending)) * (now - s.updated).Seconds())
 	}
 	s.updated = now
 }
@@ -153,12 +167,13 @@ func (s *Store) forecast() {
 		return
 	}
 	plan, left := s.plan, units.Bytes(max(math.Round(s.senders[0].finish-s.progress), 0))
-	s.clock.At(s.updated+speed(s.settings, len(s.senders)).Time(left), func() {
+	s.clock.At(s.updated+speed(s.settings, s.sending).Time(left), func() {
 		if plan != s.plan {
 			return
 		}
 		s.updateProgress()
 		w := heap.Pop(&s.senders).(*writer)
+		s.setSending(w, false)
 		s.forecast()
 		s.sent(w)
 		s.proceed(w)
@@ -172,8 +187,28 @@ func (s *Store) latency(p *part.Part) time.Duration {
 		return median
 	}
 	sigma := math.Log(float64(tail)/float64(median)) / distuv.UnitNormal.Quantile(0.99)
-	draw := rand.New(rand.NewPCG(s.seed, uint64(p.Process)<<32|uint64(p.ID))).NormFloat64()
-	return time.Duration(min(float64(median)*math.Exp(sigma*draw), math.MaxInt64/4))
+	return time.Duration(min(float64(median)*math.Exp(sigma*s.slowestDraw(p)), math.MaxInt64/4))
+}
+
+// slowestDraw is the largest of a standard normal draw for each instance that p's
+// process stands for. The first few are the very draws of the full job, which keeps
+// chance out of a comparison with it. The largest of the rest takes a single draw.
+func (s *Store) slowestDraw(p *part.Part) float64 {
+	const oneByOne = 64
+	first, members := uint64(p.Process), s.Weights.Members(p.Process)
+	if s.Weights != nil {
+		first = uint64(s.Weights.Groups[p.Process].First)
+	}
+	var source rand.PCG
+	random, slowest := rand.New(&source), math.Inf(-1)
+	for i := range uint64(min(members, oneByOne)) {
+		source.Seed(s.seed, (first+i)<<32|uint64(p.ID))
+		slowest = max(slowest, random.NormFloat64())
+	}
+	if members > oneByOne {
+		slowest = max(slowest, distuv.UnitNormal.Quantile(math.Pow(random.Float64(), 1/float64(members-oneByOne))))
+	}
+	return slowest
 }
 
 // speed is that of each of n processes at once.
@@ -187,12 +222,17 @@ func speed(settings scenario.Storage, n int) units.ByteRate {
 
 // ReadTime returns how long processes that start together take to read back the
 // given amounts.
-func ReadTime(settings scenario.Storage, sizes []units.Bytes) time.Duration {
+func ReadTime(settings scenario.Storage, sizes []units.Bytes, w *weight.Weights) time.Duration {
+	order, reading := make([]algorithms.ProcessID, len(sizes)), 0
+	for p := range algorithms.ProcessID(len(sizes)) {
+		order[p], reading = p, reading+w.Members(p)
+	}
+	slices.SortFunc(order, func(a, b algorithms.ProcessID) int { return cmp.Compare(sizes[a], sizes[b]) })
 	var transfer time.Duration
 	var read units.Bytes
-	for i, size := range slices.Sorted(slices.Values(sizes)) {
-		transfer += speed(settings, len(sizes)-i).Time(size - read)
-		read = size
+	for _, p := range order {
+		transfer += speed(settings, reading).Time(sizes[p] - read)
+		read, reading = sizes[p], reading-w.Members(p)
 	}
 	return settings.Latency + transfer
 }

@@ -48,7 +48,7 @@ func TestWritersShareTheCommonBandwidthUpToTheirOwn(t *testing.T) {
 	settings := scenario.Storage{Bandwidth: 80, SharedBandwidth: 100, Latency: time.Second}
 	// Both go at 50 until the first is done; the second then has its own 80.
 	assert.InDeltaSlice(t, []float64{3, 5}, write(settings, nil, &part.Part{StateStored: 100}, &part.Part{StateStored: 260}), 1e-6)
-	assert.Equal(t, 5*time.Second, storage.ReadTime(settings, []units.Bytes{260, 100}))
+	assert.Equal(t, 5*time.Second, storage.ReadTime(settings, []units.Bytes{260, 100}, nil))
 }
 
 func TestStateIsWrittenFromTheCaptureAndRecordsFromTheSeal(t *testing.T) {

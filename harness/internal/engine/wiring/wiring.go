@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/netem"
 	"github.com/snapbench/snapbench/workloads"
@@ -13,7 +14,8 @@ import (
 
 // Wiring is the network of one run. It is safe for concurrent use.
 type Wiring struct {
-	layout *scenario.Layout
+	layout  *scenario.Layout
+	weights *weight.Weights
 
 	mu     sync.Mutex
 	models map[groups]*netem.Model // only of the pairs asked for
@@ -31,8 +33,20 @@ func New(n scenario.Network, system *workloads.System) (*Wiring, error) {
 	return &Wiring{layout: layout, models: map[groups]*netem.Model{}}, nil
 }
 
+// Scaled places each process of a scale model where one of its members is in the full job.
+func Scaled(full *scenario.Layout, weights *weight.Weights) *Wiring {
+	return &Wiring{layout: full, weights: weights, models: map[groups]*netem.Model{}}
+}
+
+func (w *Wiring) inLayout(p algorithms.ProcessID) algorithms.ProcessID {
+	if w.weights != nil {
+		return w.weights.Groups[p].Real
+	}
+	return p
+}
+
 // Host returns the number of the host that p runs on.
-func (w *Wiring) Host(p algorithms.ProcessID) int { return w.layout.Host(p) }
+func (w *Wiring) Host(p algorithms.ProcessID) int { return w.layout.Host(w.inLayout(p)) }
 
 // Model returns the link from one process to another, whether or not a channel
 // joins them. It is nil if they share a host. Links that are alike share a model.
@@ -40,6 +54,7 @@ func (w *Wiring) Model(from, to algorithms.ProcessID) *netem.Model {
 	if w.Host(from) == w.Host(to) {
 		return nil
 	}
+	from, to = w.inLayout(from), w.inLayout(to)
 	ends := groups{w.layout.Group(from), w.layout.Group(to)}
 	w.mu.Lock()
 	defer w.mu.Unlock()

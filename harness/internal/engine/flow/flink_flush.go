@@ -1,0 +1,74 @@
+package flow
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/netem"
+)
+
+// flushPhaseStream keeps the flush timers' random draws apart from the seed's others.
+const flushPhaseStream = 4
+
+// drawFlushPhases gives each pool's timer a random phase.
+//
+// A scale model's few timers must stand for many, since their phases decide how much is
+// waiting when a snapshot comes. So it draws those of the full job, and each process
+// takes the middle one of its share, in sorted order.
+func (fl *flink) drawFlushPhases(c Config) {
+	random := rand.New(rand.NewPCG(c.Seed, flushPhaseStream))
+	for pools := fl.pools; len(pools) > 0; {
+		first, edges, size := pools[0].process, 0, 0
+		for _, pool := range pools {
+			if pool.process == first {
+				edges++
+			} else if c.Weights == nil || c.System.Roles[pool.process].Stage != c.System.Roles[first].Stage {
+				break
+			}
+			size++
+		}
+		phases := make([][]time.Duration, edges)
+		for i := 0; i < size; i += edges {
+			for draw := range c.Weights.Members(pools[i].process) * edges {
+				phases[draw%edges] = append(phases[draw%edges], time.Duration(random.Float64()*float64(fl.settings.Flush)))
+			}
+		}
+		for edge, left := range phases {
+			slices.Sort(left)
+			for i := edge; i < size; i += edges {
+				members := c.Weights.Members(pools[i].process)
+				pools[i].flushPhase, left = left[members/2], left[members:]
+			}
+		}
+		pools = pools[size:]
+	}
+}
+
+// awaitFlush schedules the pool's next flush. The timer ticks at a steady pace,
+// but a tick with nothing written since the last would do nothing.
+func (fl *flink) awaitFlush(ch *flinkChannel) {
+	period, pool := fl.settings.Flush, &fl.pools[ch.pool]
+	switch {
+	case period == 0:
+		ch.flushing = true
+	case !pool.flushDue:
+		pool.flushDue = true
+		sinceTick := (*fl.now + period - pool.flushPhase) % period
+		fl.wires.Schedule(*fl.now-sinceTick+period, netem.Event{Kind: modelEvent, Subject: ch.pool})
+	}
+}
+
+// handle flushes a pool's channels.
+func (fl *flink) handle(index int32) algorithms.ProcessID {
+	pool := &fl.pools[index]
+	pool.flushDue = false
+	for _, c := range pool.channels {
+		if ch := &fl.channels[c]; ch.unsent > 0 || ch.closed > 0 {
+			ch.flushing = true
+			fl.transmit(c)
+		}
+	}
+	return pool.process
+}

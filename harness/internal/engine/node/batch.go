@@ -1,0 +1,72 @@
+package node
+
+import (
+	"math"
+	"time"
+
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
+	"github.com/snapbench/snapbench/harness/units"
+)
+
+// In a scale model one step stands for a batch of real ones. This file has what follows
+// from that for a process's time. None of it runs at full size.
+
+func (s *workloadStep) SpendOnBatch(d time.Duration) {
+	p := s.r.current
+	if p.batchEnds != p.cpu.BusyUntil() {
+		p.batchBegins = p.cpu.BusyUntil()
+	}
+	p.cpu.Charge(d)
+	p.batchEnds = p.cpu.BusyUntil()
+}
+
+func (s *workloadStep) FinishMany(due time.Duration, n int64) {
+	s.r.current.progress.Finished += n
+	s.r.meter.Finished(s.Now(), due, n)
+}
+
+// interruptBatch lets a control message in between the real steps of a batch. The rest
+// of the batch's time is charged once the inbox is empty.
+func (r *Runtime) interruptBatch(p *process) {
+	if p.batchBegins <= r.now && r.now < p.batchEnds && p.batchEnds == p.cpu.BusyUntil() {
+		p.batchLeft, p.batchEnds, p.waking = p.cpu.Interrupt(r.now), 0, false
+		p.post(frame.Control{Kind: frame.BatchResumes})
+	}
+}
+
+func (r *Runtime) resumeBatch(p *process) {
+	if p.hasControl {
+		p.post(frame.Control{Kind: frame.BatchResumes})
+		return
+	}
+	r.step.SpendOnBatch(p.batchLeft)
+}
+
+// deliveredBatch counts what each instance gets on all its channels of the bundle.
+func (r *Runtime) deliveredBatch(p *process, f *frame.Frame) {
+	inputs := r.weights.Bundle(f.Channel).Inputs
+	p.processed += units.Bytes(f.Size) * units.Bytes(inputs-1)
+	if p.state.TracksKeys() && f.Record.Kind == weight.Data {
+		p.state.TouchMany(r.weights.Messages(&f.Record) * float64(inputs))
+	}
+}
+
+// recordBatch charges each instance for its own channels of the bundle, and returns their bytes.
+func (r *Runtime) recordBatch(p *process, m part.Message, oneByOne bool) units.Bytes {
+	size := m.Size * units.Bytes(r.weights.Bundle(m.Channel).Channels/int64(r.weights.Members(p.id)))
+	if oneByOne {
+		r.step.SpendOnBatch(p.state.RecordTime(size))
+	} else {
+		p.cpu.Charge(p.state.RecordTime(size))
+	}
+	return size
+}
+
+// tagBatch charges a tag for each real message.
+func (r *Runtime) tagBatch(f *frame.Frame, tag []byte) {
+	messages := r.weights.Messages(&f.Record)
+	r.channels.Frames.SetTagOfSize(f, tag, int(math.Round(messages*float64(len(tag)))))
+	r.step.SpendOnBatch(time.Duration(messages * float64(r.weights.Bundle(f.Channel).Outputs) * float64(r.costs.Tag)))
+}

@@ -1,0 +1,87 @@
+// Package weight says what the processes, channels and messages of a scale model stand
+// for in the full job.
+//
+// A process stands for several instances that act alike, and a channel for the bundle
+// of all the channels between two such groups. What is simulated is one instance and
+// one channel of each, at their real sizes and speeds. Weights matter only where those
+// are summed: in an instance's buffer pool and time, in shared storage, and in the figures.
+package weight
+
+import (
+	"math"
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/workloads"
+)
+
+// Weights are those of one scale model. In a run at full size they are nil, and every
+// method returns 1.
+type Weights struct {
+	Groups  []Group  // by process
+	Bundles []Bundle // by channel
+}
+
+// Group is the instances that one process stands for.
+type Group struct {
+	Members int
+	First   int                  // the members of the groups before it
+	Real    algorithms.ProcessID // one of them in the full job, whose name and host it takes
+	// Touched returns the share of an instance's keys that so many records touch.
+	Touched func(records float64) float64
+}
+
+// Bundle is the channels that one channel stands for.
+type Bundle struct {
+	Channels        int64
+	Outputs, Inputs int // of those, at each sender and at each receiver
+	// LeastSegment is the smallest buffer that the model's messages make sense in.
+	LeastSegment units.Bytes
+}
+
+// Members returns the number of instances that p stands for.
+func (w *Weights) Members(p algorithms.ProcessID) int {
+	if w == nil {
+		return 1
+	}
+	return w.Groups[p].Members
+}
+
+// Bundle returns what c stands for.
+func (w *Weights) Bundle(c algorithms.ChannelID) Bundle {
+	if w == nil {
+		return Bundle{Channels: 1, Outputs: 1, Inputs: 1}
+	}
+	return w.Bundles[c]
+}
+
+// Messages returns how many real ones a message stands for on each channel of its
+// bundle. Where real channels are nearly idle, that is less than one.
+func (w *Weights) Messages(r *workloads.Record) float64 {
+	if w == nil {
+		return 1
+	}
+	return float64(math.Float32frombits(r.Key))
+}
+
+// The kinds of a scale model's records.
+const (
+	Data uint8 = iota
+	Watermark
+)
+
+// Batch returns the record of a message that stands for so many on each channel.
+func Batch(kind uint8, messages float64) workloads.Record {
+	return workloads.Record{Kind: kind, Key: math.Float32bits(float32(messages))}
+}
+
+// Step is what the runtime offers a scale model's workload.
+type Step interface {
+	workloads.Step
+	// SpendOnBatch is Spend for the many steps that one stands for. A control message
+	// need not wait for all of them.
+	SpendOnBatch(d time.Duration)
+	// FinishMany is Finish for n units.
+	FinishMany(due time.Duration, n int64)
+}

@@ -1,0 +1,177 @@
+package scale
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/scenario"
+	"github.com/snapbench/snapbench/harness/units"
+)
+
+// Scale is the size of a scale model. The zero value is the full job.
+type Scale struct {
+	Width    int     // the most processes for a stage
+	Messages float64 // about how many a run sends, however long it is
+}
+
+// Exact reports whether sc is the full job.
+func (sc Scale) Exact() bool { return sc.Width == 0 }
+
+const (
+	// exactSteps is the most work for which a whole comparison stays exact: what two
+	// quick cores do in over ten seconds.
+	exactSteps = 300e6
+	// runMessages is the size of a model's run, which then takes about a fifth of a second.
+	runMessages = 400e3
+	// Each channel carries at least so many messages, which can make a model that keeps
+	// every instance larger, up to a limit.
+	channelMessages, mostMessages = 50, 6 * runMessages
+	// leastRecords is how many the sources must emit for a job to have rates to speak of.
+	leastRecords = 1000
+	// surveyWidth is that of the shape from which the full job's traffic is estimated.
+	surveyWidth = 8
+)
+
+// A run with saturated sources, made only to measure overhead, may take this many steps,
+// or so many for each delivery at the job's own load.
+const (
+	LeastTwinSteps       = 8_000_000
+	TwinStepsPerDelivery = 32
+)
+
+// Choose returns the scale for a scenario's runs. It follows from the scenario alone. The
+// error is the scenario's: it asks for a scale model of a job that has none.
+func (j *Job) Choose(s *scenario.Scenario) (Scale, error) {
+	asked, unsound := s.Run.Scale, j.Unsound(s)
+	switch {
+	case asked > 0 && unsound != "":
+		return Scale{}, s.Fault("run.scale", unsound+"; leave the key out, and the run is exact")
+	case asked == scenario.Exact, unsound != "", asked == scenario.AutoScale && j.comparisonSteps(s) <= exactSteps:
+		return Scale{}, nil
+	case asked == scenario.AutoScale:
+		return j.fit(s, runMessages), nil
+	}
+	steps := j.Steps(s, false)
+	if int(asked) >= j.Width() && steps <= runMessages {
+		return Scale{}, nil
+	}
+	// Whoever asks for a model of a small job still expects it to be the quicker.
+	return j.withRoom(Scale{min(int(asked), j.Width()), min(runMessages, steps/20)}), nil
+}
+
+// Unsound says why a job has no scale model, or returns "".
+func (j *Job) Unsound(s *scenario.Scenario) string {
+	switch {
+	case j.stages == nil:
+		return fmt.Sprintf("only a pipeline has a scale model, since the processes of %s are not interchangeable", s.Workload.Kind)
+	case j.loops:
+		return "a pipeline with feedback has no scale model, since its loop limits single records"
+	}
+	shape := j.shape(surveyWidth)
+	t, _ := shape.steady(false)
+	var emitted float64
+	for _, g := range shape.groups {
+		if g.isSource() {
+			emitted += t.taken[g.id] * float64(g.members) * span(j.Sized(s, false)).Seconds()
+		}
+	}
+	switch {
+	case emitted == 0:
+		return "a job in which nothing takes time has no scale model"
+	case emitted < leastRecords && !slices.ContainsFunc(j.stages, func(st *stage) bool { return st.Rate == units.MaxRate }):
+		return fmt.Sprintf("a scale model works from rates, and the sources emit only %.0f records in the run", emitted)
+	}
+	return ""
+}
+
+func span(s *scenario.Scenario) time.Duration { return s.Run.Warmup + s.Run.Duration }
+
+// Steps estimates the work of one run of a pipeline at full size, or returns 0 for another job.
+func (j *Job) Steps(s *scenario.Scenario, saturated bool) float64 {
+	if j.stages == nil {
+		return 0
+	}
+	shape, length := j.shape(surveyWidth), span(j.Sized(s, saturated))
+	t, backpressured := shape.steady(saturated)
+	active := time.Duration(0) // for as long as some source is
+	for _, st := range j.stages {
+		if st.isSource() && (st.StopAt == 0 || saturated) {
+			active = max(active, length-min(st.IdleFor, max(length-st.IdleAt, 0)))
+		} else if st.isSource() {
+			active = max(active, min(st.StopAt, length))
+		}
+	}
+	steps := shape.steps(t)*active.Seconds() + j.Channels()*float64(1+length/max(s.Snapshot.Interval, s.Snapshot.MinPause, j.Drain(saturated)))
+	if backpressured && !slices.ContainsFunc(j.stages, func(st *stage) bool {
+		return st.isSource() && (st.Service > 0 || st.Rate != units.MaxRate && !saturated)
+	}) {
+		records, _ := shape.buffered(t) // which such sources fill at once
+		steps += records
+	}
+	return steps
+}
+
+// comparisonSteps is the work of comparing a scenario's algorithms at full size, counted
+// in the steps of a small system. A wide one misses the processor's caches.
+func (j *Job) comparisonSteps(s *scenario.Scenario) float64 {
+	const cachedChannels = 512
+	own, runs := j.Steps(s, false), float64(len(s.Algorithms)+1)
+	steps := own * runs
+	if slices.ContainsFunc(j.stages, func(st *stage) bool { return st.isSource() && st.Rate != units.MaxRate }) {
+		if twin, most := j.Steps(s, true), max(LeastTwinSteps, TwinStepsPerDelivery*own/2); twin <= most {
+			steps += twin * runs
+		} else {
+			steps += most // the baseline's twin is given up, and the others are not tried
+		}
+	}
+	return steps * float64(s.Run.Seeds) * math.Pow(max(j.Channels()/cachedChannels, 1), 0.25)
+}
+
+// fit divides a budget of messages between width and grain. Width matters under
+// backpressure, where a process gives each bundle a long turn. Otherwise grain does.
+func (j *Job) fit(s *scenario.Scenario, messages float64) Scale {
+	length, drain := span(j.Sized(s, false)), j.Drain(false)
+	for _, width := range []int{8, 4} {
+		sc := j.withRoom(Scale{min(width, j.Width()), messages})
+		grain := j.shape(sc.Width).grain(length, sc.Messages)
+		// A step should be short beside the time that a record waits, and under backpressure
+		// a channel should hold many messages.
+		if drain == 0 && (width == 4 || grain <= 10*time.Millisecond) || drain > 0 && grain*time.Duration(4*width) <= drain {
+			return sc
+		}
+	}
+	return j.withRoom(Scale{min(2, j.Width()), messages})
+}
+
+// withRoom gives each channel of a scale its least number of messages.
+func (j *Job) withRoom(sc Scale) Scale {
+	sc.Messages = max(sc.Messages, channelMessages*float64(len(j.shape(sc.Width).bundles)+1))
+	return sc
+}
+
+// For returns the scale at which an algorithm runs, or else why it cannot. One whose cost
+// is not by the channel needs every instance, so only its records are batched.
+func (j *Job) For(algorithm algorithms.Spec, sc Scale) (_ Scale, unsound string) {
+	switch {
+	case sc.Exact() || algorithm.ByChannel || sc.Width == j.Width():
+		return sc, ""
+	case channelMessages*j.Channels() > mostMessages:
+		return sc, fmt.Sprintf("needs every instance to be simulated, since its cost is not by the channel. A scale model can do that "+
+			"for up to %.0f channels, and this job has %.0f; lower the parallelism, or set run.scale to exact", mostMessages/channelMessages, j.Channels())
+	}
+	return j.withRoom(Scale{j.Width(), sc.Messages}), ""
+}
+
+// Second returns another, coarser scale. The errors of a model grow about in proportion
+// to its grain and to its groups, so the difference between the two is about sc's error.
+func (j *Job) Second(algorithm algorithms.Spec, sc Scale) Scale {
+	second := Scale{Width: sc.Width}
+	if algorithm.ByChannel && sc.Width >= 4 {
+		second.Width /= 2
+	}
+	second.Messages = sc.Messages / 2 * j.shape(second.Width).streams() / j.shape(sc.Width).streams()
+	return second
+}

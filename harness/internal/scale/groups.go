@@ -1,0 +1,124 @@
+package scale
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/snapbench/snapbench/algorithms"
+)
+
+// alike is how far apart the loads of instances may be, as a share of the usual load,
+// for them to count as the same.
+const alike = 0.02
+
+// families returns the sets of stages that forward edges join. Instance i of each
+// talks only to instance i of the others, so they must be grouped alike.
+func (j *Job) families() (families [][]*stage) {
+	for _, st := range j.stages {
+		family := []*stage{st}
+		families = slices.DeleteFunc(families, func(other []*stage) bool {
+			joined := st.Input == "forward" && slices.ContainsFunc(st.senders, func(sender *stage) bool { return slices.Contains(other, sender) })
+			if joined {
+				family = append(family, other...)
+			}
+			return joined
+		})
+		families = append(families, family)
+	}
+	return families
+}
+
+// partition divides a family's instances into groups: as many as width, or more if the
+// network treats more than that differently.
+func (j *Job) partition(family []*stage, width int) (groups [][]int) {
+	instances := family[0].Parallelism
+	byPlace := map[string]int{}
+	for i := range instances {
+		var place []byte
+		for _, st := range family {
+			place = fmt.Append(place, j.Layout.Group(st.first+algorithms.ProcessID(i)), " ")
+		}
+		if _, known := byPlace[string(place)]; !known {
+			byPlace[string(place)], groups = len(groups), append(groups, nil)
+		}
+		groups[byPlace[string(place)]] = append(groups[byPlace[string(place)]], i)
+	}
+	// Some groups are kept for the ordinary instances, which carry most of the traffic.
+	for loads := loadsOf(family); len(groups) < min(max(width*3/4, 2), width); {
+		var found bool
+		if groups, found = splitOddest(groups, loads); !found {
+			break
+		}
+	}
+	return splitEvenly(groups, min(width, instances))
+}
+
+// loadsOf lists the things that set instances apart. Each has a figure for every
+// instance, which is 1 for a usual one.
+func loadsOf(family []*stage) (loads [][]float64) {
+	for _, st := range family {
+		load := make([]float64, st.Parallelism)
+		for i := range load {
+			load[i] = st.slowness(i)
+			if st.Input == "hash" {
+				load[i] *= st.keys[i].share() * float64(st.Parallelism)
+			}
+		}
+		loads = append(loads, load)
+	}
+	return loads
+}
+
+func (st *stage) slowness(instance int) float64 { return cmp.Or(st.Slow[instance], 1) }
+
+// splitOddest divides the group whose members differ most. The most loaded instance of
+// a stage sets the pace of the whole job, so it is never averaged with lesser ones.
+func splitOddest(groups [][]int, loads [][]float64) (_ [][]int, found bool) {
+	var oddest int
+	var by []float64
+	var threshold float64
+	spread := alike
+	for _, load := range loads {
+		peak := slices.Max(load)
+		for g, members := range groups {
+			least, most := load[members[0]], load[members[0]]
+			for _, i := range members {
+				least, most = min(least, load[i]), max(most, load[i])
+			}
+			if most-least > spread {
+				oddest, by, spread, threshold = g, load, most-least, (least+most)/2
+				if most == peak {
+					threshold = max(threshold, most*(1-alike))
+				}
+			}
+		}
+	}
+	if by == nil {
+		return groups, false
+	}
+	above := slices.DeleteFunc(slices.Clone(groups[oddest]), func(i int) bool { return by[i] < threshold })
+	groups[oddest] = slices.DeleteFunc(groups[oddest], func(i int) bool { return by[i] >= threshold })
+	return append(groups, above), true
+}
+
+// splitEvenly cuts the largest groups into equal pieces, until there are enough.
+func splitEvenly(groups [][]int, wanted int) (pieces [][]int) {
+	cuts := slices.Repeat([]int{1}, len(groups))
+	for range wanted - len(groups) {
+		largest := 0
+		for g := range groups {
+			if len(groups[g])*cuts[largest] > len(groups[largest])*cuts[g] {
+				largest = g
+			}
+		}
+		cuts[largest]++
+	}
+	for g, members := range groups {
+		for piece := range cuts[g] {
+			pieces = append(pieces, members[piece*len(members)/cuts[g]:(piece+1)*len(members)/cuts[g]])
+		}
+	}
+	slices.SortFunc(pieces, func(a, b []int) int { return cmp.Compare(a[0], b[0]) })
+	return pieces
+}

@@ -1,0 +1,112 @@
+package scale
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/scenario"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/workloads"
+	"github.com/snapbench/snapbench/workloads/pipeline"
+)
+
+// Job is a scenario's workload on its network. It serves every scenario that has the
+// same two, and is safe for concurrent use.
+type Job struct {
+	Roles  []workloads.Role // at full size
+	Layout *scenario.Layout
+
+	stages []*stage // nil unless it is a pipeline
+	loops  bool
+	flow   scenario.Flow
+	shapes sync.Map // of func() *shape, by width
+}
+
+// stage is a pipeline's, with its defaults filled in.
+type stage struct {
+	workloads.Stage
+	first            algorithms.ProcessID // of instance 0, in the full job
+	senders, readers []*stage
+	keys             []keySpace // by instance, if the stage has keys or hashes its input
+	timed            bool       // it handles watermarks, since it is a window or leads to one
+}
+
+// The pipeline workload's defaults.
+const (
+	defaultRecordSize units.Bytes = 100
+	defaultWatermark              = 100 * time.Millisecond
+	watermarkSize     units.Bytes = 16
+)
+
+// Of checks a scenario's workload and network, in a time that grows with its processes
+// and not with its channels.
+func Of(s *scenario.Scenario) (*Job, error) {
+	roles, err := s.Roles()
+	if err != nil {
+		return nil, err
+	}
+	j := &Job{Roles: roles, flow: s.Network.Flow}
+	if j.Layout, err = s.Network.Layout(roles); err != nil {
+		return nil, err
+	}
+	if s.Workload.Kind == pipeline.Spec().Name {
+		j.readStages(s.Workload)
+	}
+	return j, nil
+}
+
+func (j *Job) readStages(c workloads.Config) {
+	var first algorithms.ProcessID
+	for i, given := range c.Stages {
+		st := &stage{Stage: given, first: first}
+		st.Name, st.Parallelism = j.Roles[first].Stage, cmp.Or(st.Parallelism, 1)
+		st.RecordSize = cmp.Or(st.RecordSize, c.RecordSize, defaultRecordSize)
+		st.Slide, st.Watermark = cmp.Or(st.Slide, st.Window), cmp.Or(st.Watermark, defaultWatermark)
+		st.Peak, st.Period = cmp.Or(st.Peak, 2), cmp.Or(st.Period, time.Second)
+		for _, name := range st.From {
+			st.senders = append(st.senders, j.stages[slices.IndexFunc(j.stages, func(other *stage) bool { return other.Name == name })])
+		}
+		if !st.isSource() && len(st.From) == 0 {
+			st.senders = []*stage{j.stages[i-1]}
+		}
+		for _, sender := range st.senders {
+			sender.readers = append(sender.readers, st)
+		}
+		st.divideKeys()
+		j.stages, j.loops = append(j.stages, st), j.loops || st.Feedback != ""
+		first += algorithms.ProcessID(st.Parallelism)
+	}
+	for _, st := range slices.Backward(j.stages) {
+		st.timed = st.Window > 0 || slices.ContainsFunc(st.readers, func(reader *stage) bool { return reader.timed })
+	}
+}
+
+func (st *stage) isSource() bool { return st.Rate != 0 }
+
+// yield is how many records the stage sends on each edge for one result.
+func (st *stage) yield() float64 { return (1 - float64(st.Drop)) * float64(max(st.FanOut, 1)) }
+
+// Width returns the parallelism of the widest stage, or 0 if the job is no pipeline.
+func (j *Job) Width() (widest int) {
+	for _, st := range j.stages {
+		widest = max(widest, st.Parallelism)
+	}
+	return widest
+}
+
+// Channels returns the number of a pipeline's channels at full size, without feedback.
+func (j *Job) Channels() (channels float64) {
+	for _, st := range j.stages {
+		for _, sender := range st.senders {
+			if st.Input == "forward" {
+				channels += float64(st.Parallelism)
+			} else {
+				channels += float64(st.Parallelism) * float64(sender.Parallelism)
+			}
+		}
+	}
+	return channels
+}

@@ -1,0 +1,87 @@
+package scale
+
+import (
+	"time"
+
+	"github.com/snapbench/snapbench/harness/scenario"
+	"github.com/snapbench/snapbench/harness/units"
+)
+
+const (
+	leastWarmup   = time.Second
+	leastDuration = 10 * time.Second
+	// DebloatSettles is about how long debloated buffers take to find their size.
+	DebloatSettles = 10 * time.Second
+	// periods is how many snapshots an automatic run measures.
+	periods = 5
+	year    = 365 * 24 * time.Hour
+)
+
+// Sized returns s with run.warmup and run.duration chosen, where they are auto. A run with
+// saturated sources may need longer than one at the job's own load, as its buffers fill.
+func (j *Job) Sized(s *scenario.Scenario, saturated bool) *scenario.Scenario {
+	if s.Run.Warmup != scenario.Auto && s.Run.Duration != scenario.Auto {
+		return s
+	}
+	sized := *s
+	drain, cycle := j.Drain(saturated), time.Duration(0)
+	var window time.Duration
+	for _, st := range j.stages {
+		if window = max(window, st.Window); st.Pattern != "" {
+			cycle = max(cycle, st.Period)
+		}
+	}
+	if s.Run.Warmup == scenario.Auto {
+		// Buffers fill only by what the bottleneck cannot take, so more slowly than they drain.
+		sized.Run.Warmup = max(leastWarmup, 2*drain, window, cycle)
+		if s.Network.Flow.Debloat > 0 {
+			sized.Run.Warmup = max(sized.Run.Warmup, DebloatSettles)
+		}
+		sized.Run.Warmup = wholeSeconds(sized.Run.Warmup)
+	}
+	if s.Run.Duration == scenario.Auto {
+		schedule := s.Snapshot
+		period := max(schedule.Interval, min(drain+j.writeTime(s), schedule.Timeout)+schedule.MinPause, cycle, window/2)
+		length := max(periods*min(period, year/periods), min(leastDuration, 1000*schedule.Interval))
+		if f := s.Failures; f != nil && len(f.At) > 0 { // and time to recover from the last crash
+			length = max(length, f.At[len(f.At)-1]-sized.Run.Warmup+f.Detect+f.Restart+periods*period/2)
+		}
+		sized.Run.Duration = wholeSeconds(length)
+	}
+	return &sized
+}
+
+func wholeSeconds(d time.Duration) time.Duration {
+	return (min(d, year) + time.Second - 1).Truncate(time.Second)
+}
+
+// Drain estimates how long a marker would wait behind full buffers. It is 0 if they
+// do not fill, or if the job is no pipeline.
+func (j *Job) Drain(saturated bool) time.Duration {
+	if j.stages == nil {
+		return 0
+	}
+	s := j.shape(surveyWidth)
+	t, backpressured := s.steady(saturated)
+	if !backpressured {
+		return 0
+	}
+	_, drain := s.buffered(t)
+	return min(drain, year)
+}
+
+// writeTime estimates how long the fixed part of the state takes to save and upload.
+func (j *Job) writeTime(s *scenario.Scenario) time.Duration {
+	largest := s.Workload.State
+	total := float64(largest) * float64(len(j.Roles))
+	for _, st := range j.stages {
+		size := st.State
+		if st.Increment > 0 {
+			size = st.Increment
+		}
+		largest, total = max(largest, size), total+float64(size)*float64(st.Parallelism)
+	}
+	storage := s.Storage
+	upload := max(storage.Bandwidth.Time(largest), storage.SharedBandwidth.Time(units.Bytes(min(total, 1<<62))))
+	return min(storage.Capture.Time(largest), year) + min(upload, year) + max(storage.Latency, storage.LatencyP99)
+}

@@ -1,0 +1,172 @@
+package scale
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
+	"github.com/snapbench/snapbench/harness/scenario"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/workloads"
+)
+
+// Prepare completes a run's configuration from its scenario and seed: it chooses the
+// lengths that are automatic, and builds the system or its scale model.
+func (j *Job) Prepare(c run.Config, sc Scale) (_ run.Config, err error) {
+	c.Scenario = j.Sized(c.Scenario, c.Saturated)
+	if !sc.Exact() {
+		m := j.newModel(c.Scenario, sc, c.Saturated, c.Seed)
+		c.Weights, c.Layout = m.weights(), j.Layout
+		c.System, err = m.system()
+	} else if c.System, err = c.Scenario.Build(c.Seed); err == nil && c.Saturated {
+		c.System = c.System.Saturated()
+	}
+	return c, err
+}
+
+// JudgesOutput reports whether runs at a scale put out the same, whatever the order of
+// their messages. A model's windows do not: a batch falls into one window as a whole.
+func (j *Job) JudgesOutput(sc Scale) bool {
+	return sc.Exact() || !slices.ContainsFunc(j.stages, func(st *stage) bool { return st.timed })
+}
+
+// Batch returns about how many of the job's steps one step of a model stands for.
+func (j *Job) Batch(s *scenario.Scenario, sc Scale) float64 {
+	m := j.newModel(j.Sized(s, false), sc, false, 1)
+	var messages float64
+	for _, g := range m.groups {
+		if g.isSource() {
+			messages += m.traffic.taken[g.id] / m.inputBatch(g)
+		}
+		for _, b := range g.outputs {
+			messages += m.traffic.records[b.id] / m.batches[b.id].records
+		}
+	}
+	return m.steps(m.traffic) / messages
+}
+
+// model is a shape with its batches sized for one run.
+type model struct {
+	*shape
+	seed      uint64
+	saturated bool
+	traffic   traffic
+	grain     time.Duration // between two messages on a channel
+	batches   []batch       // by bundle
+}
+
+// batch is what one message of a bundle stands for, on each of its channels.
+type batch struct {
+	size    units.Bytes
+	records float64
+	phase   float64 // the share of a batch that the sender starts with, so that they do not act in step
+	inputs  float64 // the share of the sender's inputs that are counted when its records finish
+}
+
+// streams counts what sends a message in each grain: channels, their watermarks, and sources without either.
+func (s *shape) streams() (streams float64) {
+	for _, g := range s.groups {
+		if g.isSource() && len(g.outputs) == 0 {
+			streams++
+		}
+		if streams += float64(len(g.inputs)); g.timed {
+			streams += float64(len(g.inputs))
+		}
+	}
+	return streams
+}
+
+func (s *shape) grain(length time.Duration, messages float64) time.Duration {
+	return max(duration(length.Seconds()*s.streams()/messages), 1)
+}
+
+func (j *Job) newModel(s *scenario.Scenario, sc Scale, saturated bool, seed uint64) *model {
+	m := &model{shape: j.shape(sc.Width), seed: seed, saturated: saturated}
+	var backpressured bool
+	m.traffic, backpressured = m.steady(saturated)
+	length := span(s)
+	if _, drain := m.buffered(m.traffic); backpressured {
+		length += min(drain, 1000*length) // filling the buffers takes messages too
+	}
+	m.grain = m.shape.grain(length, sc.Messages)
+
+	m.batches = make([]batch, len(m.bundles))
+	for _, g := range m.groups {
+		phase := rand.New(rand.NewPCG(seed, uint64(g.id))).Float64()
+		reach := map[*stage]float64{}
+		for _, b := range g.outputs {
+			reach[b.to.stage] += b.share * float64(b.outputs)
+		}
+		for i, b := range g.outputs {
+			// A message is at least one record for its receiver, so a quiet job is not batched.
+			records := max(m.traffic.records[b.id]*m.grain.Seconds(), 1/float64(b.inputs))
+			size := units.Bytes(min(math.Ceil(records*float64(g.RecordSize)), float64(max(frame.MaxMessageSize/4, g.RecordSize))))
+			m.batches[b.id] = batch{
+				size: size, records: float64(size) / float64(g.RecordSize),
+				phase:  math.Mod(phase+float64(i)/float64(len(g.outputs)), 1),
+				inputs: b.share * float64(b.outputs) / reach[b.to.stage] / float64(len(g.readers)),
+			}
+		}
+	}
+	return m
+}
+
+// inputBatch is the records in each input of a source: about one message's worth.
+func (m *model) inputBatch(g *group) float64 {
+	return max(m.traffic.taken[g.id]*m.grain.Seconds()/float64(max(len(g.outputs), 1)), 1)
+}
+
+func (m *model) weights() *weight.Weights {
+	w, first := &weight.Weights{}, 0
+	for _, g := range m.groups {
+		touched := func(records float64) float64 { return g.keys.distinct(records) / g.keys.size() }
+		w.Groups = append(w.Groups, weight.Group{Members: g.members, First: first, Real: g.real(), Touched: touched})
+		first += g.members
+	}
+	for _, b := range m.bundles {
+		// With no room for a second message, a segment would never wait for a flush. And a
+		// message of many segments would cost as much to simulate as the real ones.
+		least := max(min(b.from.RecordSize, m.flow.Segment), min(2*m.batches[b.id].size, frame.MaxMessageSize))
+		if m.batches[b.id].records <= 1 {
+			least = min(b.from.RecordSize, m.flow.Segment)
+		}
+		w.Bundles = append(w.Bundles, weight.Bundle{Channels: int64(b.channels()), Outputs: b.outputs, Inputs: b.inputs, LeastSegment: least})
+	}
+	return w
+}
+
+func (m *model) system() (*workloads.System, error) {
+	channels := make([]algorithms.Channel, len(m.bundles))
+	for _, b := range m.bundles {
+		channels[b.id] = algorithms.Channel{From: b.from.id, To: b.to.id, KeepsAligned: b.to.Input == "forward" || b.to.Input == "broadcast"}
+	}
+	g, err := algorithms.NewGraph(len(m.groups), channels)
+	if err != nil {
+		return nil, err
+	}
+	roles, pacers := make([]workloads.Role, len(m.groups)), make([]*workloads.System, len(m.groups))
+	for _, g := range m.groups {
+		roles[g.id] = m.Roles[g.real()]
+		roles[g.id].Service = 0 // each step spends that of its batch
+		if g.isSource() {
+			if pacers[g.id], err = m.newPacer(g); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &workloads.System{
+		Graph: g, Roles: roles, Invariant: nothingLost,
+		Start: func(p algorithms.ProcessID) workloads.Process {
+			t := m.newTask(m.groups[p])
+			if pacers[p] != nil {
+				return &source{task: t, pacer: pacers[p].Start(0).(workloads.Skipper), batch: m.inputBatch(t.group)}
+			}
+			return t
+		},
+	}, nil
+}
