@@ -51,7 +51,20 @@ func (j *Job) partition(family []*stage, width int) (groups [][]int) {
 			break
 		}
 	}
+	if last := len(groups[0]) - 1; instances > width && width >= 4 && len(groups) < width-1 && last > 0 && slices.ContainsFunc(family, (*stage).dependsOnChance) {
+		groups = append(groups, groups[0][last:])
+		groups[0] = groups[0][:last]
+	}
 	return splitEvenly(groups, min(width, instances))
+}
+
+// dependsOnChance reports whether the draws of a hash can put one instance of a stage
+// behind the others. Under backpressure that one fills its own channels to their limit,
+// stalls the senders, and so lets the others' buffers drain. A large group cannot, as its
+// channels would first use up the senders' pools. So such a stage keeps one instance apart.
+func (st *stage) dependsOnChance() bool {
+	hashes := func(st *stage) bool { return st.Input == "hash" }
+	return hashes(st) || !st.isSource() && slices.ContainsFunc(st.readers, hashes)
 }
 
 // loadsOf lists the things that set instances apart. Each has a figure for every

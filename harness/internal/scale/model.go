@@ -103,8 +103,10 @@ func (j *Job) newModel(s *scenario.Scenario, sc Scale, saturated bool, seed uint
 			reach[b.to.stage] += b.share * float64(b.outputs)
 		}
 		for i, b := range g.outputs {
-			// A message is at least one record for its receiver, so a quiet job is not batched.
-			records := max(m.traffic.records[b.id]*m.grain.Seconds(), 1/float64(b.inputs))
+			records := m.traffic.records[b.id] * m.grain.Seconds()
+			if !backpressured || records == 0 { // a quiet job is not batched: its receivers get whole records
+				records = max(records, 1/float64(b.inputs))
+			}
 			size := units.Bytes(min(math.Ceil(records*float64(g.RecordSize)), float64(max(frame.MaxMessageSize/4, g.RecordSize))))
 			m.batches[b.id] = batch{
 				size: size, records: float64(size) / float64(g.RecordSize),

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/snapbench/snapbench/algorithms"
 )
 
@@ -19,11 +21,13 @@ type shape struct {
 // group is some instances of a stage.
 type group struct {
 	*stage
-	id              algorithms.ProcessID
-	members         int
-	instance        int     // the member that stands for all
-	slowness        float64 // their mean factor on service times
-	keys            keySpace
+	id       algorithms.ProcessID
+	members  int
+	instance int     // the member that stands for all
+	slowness float64 // their mean factor on service times
+	keys     keySpace
+	// luck is by how many standard deviations more records than its share it is hashed.
+	luck            float64
 	inputs, outputs []*bundle
 }
 
@@ -102,6 +106,9 @@ func (j *Job) makeGroups(width int) (map[*stage][]*group, map[*group]float64) {
 					if st.keys != nil {
 						shares[g] += st.keys[i].share() / float64(len(members))
 					}
+				}
+				if n := float64(st.Parallelism); st.Input == "hash" && len(members) == 1 && instance == st.Parallelism-1 && n > float64(width) {
+					g.luck = distuv.UnitNormal.Quantile((n - 0.375) / (n + 0.25)) // the largest of n draws, after Blom
 				}
 				if st.keys != nil {
 					g.keys = st.keys[members[len(members)/2]]

@@ -103,7 +103,11 @@ func (t *task) emit(s weight.Step, results, inputs float64, cause workloads.Reco
 	made := float64(t.Results) / resultUnit * t.yield()
 	for i, b := range t.outputs {
 		batch := &t.model.batches[b.id]
-		for batches := made * b.share / batch.records; float64(t.Sent[i]+1) <= batches+batch.phase; t.Sent[i]++ {
+		batches := made * b.share / batch.records
+		if b.to.luck > 0 {
+			batches *= 1 + b.to.luck/math.Sqrt(max(made*b.share*float64(t.Parallelism), 1))
+		}
+		for ; float64(t.Sent[i]+1) <= batches+batch.phase; t.Sent[i]++ {
 			r := weight.Batch(weight.Data, batch.records)
 			r.ID, r.Time, r.Due = messageID(b.id, t.Sent[i]), cause.Time, cause.Due
 			carried := max(t.Inputs*batch.inputs*float64(t.Sent[i]+1)/batches-t.Passed[i], 0)
