@@ -59,7 +59,7 @@ func (j *Job) Choose(s *scenario.Scenario) (Scale, error) {
 		return Scale{}, nil
 	}
 	// Whoever asks for a model of a small job still expects it to be the quicker.
-	return j.withRoom(Scale{min(int(asked), j.Width()), min(runMessages, steps/20)}), nil
+	return j.withRoom(Scale{min(int(asked), j.Width()), min(max(steps/20, runMessages/8), runMessages)}), nil
 }
 
 // Unsound says why a job has no scale model, or returns "".

@@ -95,6 +95,17 @@ func (j *Job) newModel(s *scenario.Scenario, sc Scale, saturated bool, seed uint
 	}
 	m.grain = m.shape.grain(length, sc.Messages)
 
+	// A message should also be small beside the buffers, or they would seem to hold more.
+	// That may take as many messages again.
+	var bytes float64
+	for _, b := range m.bundles {
+		bytes += m.traffic.records[b.id] * float64(b.from.RecordSize) * length.Seconds()
+	}
+	largest := math.Inf(1)
+	if backpressured {
+		largest = max(float64(m.flow.Segment/2+m.flow.Size/16), bytes/sc.Messages)
+	}
+
 	m.batches = make([]batch, len(m.bundles))
 	for _, g := range m.groups {
 		phase := rand.New(rand.NewPCG(seed, uint64(g.id))).Float64()
@@ -104,6 +115,7 @@ func (j *Job) newModel(s *scenario.Scenario, sc Scale, saturated bool, seed uint
 		}
 		for i, b := range g.outputs {
 			records := m.traffic.records[b.id] * m.grain.Seconds()
+			records = min(records, largest/float64(g.RecordSize))
 			if !backpressured || records == 0 { // a quiet job is not batched: its receivers get whole records
 				records = max(records, 1/float64(b.inputs))
 			}
@@ -118,9 +130,17 @@ func (j *Job) newModel(s *scenario.Scenario, sc Scale, saturated bool, seed uint
 	return m
 }
 
-// inputBatch is the records in each input of a source: about one message's worth.
+// inputBatch is the records in each input of a source: one or two messages' worth.
 func (m *model) inputBatch(g *group) float64 {
-	return max(m.traffic.taken[g.id]*m.grain.Seconds()/float64(max(len(g.outputs), 1)), 1)
+	records := m.traffic.taken[g.id] * m.grain.Seconds()
+	if len(g.outputs) > 0 {
+		var messages float64 // for each record
+		for _, b := range g.outputs {
+			messages += g.yield() * b.share / m.batches[b.id].records
+		}
+		records = min(records/float64(len(g.outputs)), 2/messages)
+	}
+	return max(records, 1)
 }
 
 func (m *model) weights() *weight.Weights {
