@@ -67,6 +67,9 @@ func (r *Report) benchName(c *Cell, seed uint64) benchfmt.Name {
 	for _, p := range c.Params {
 		name += "/" + benchWord(p.Key) + "=" + benchWord(p.Value)
 	}
+	if c.scaled() {
+		name += "/scale=model"
+	}
 	return fmt.Appendf(nil, "%s/algo=%s/seed=%d", name, benchWord(c.Algorithm), seed)
 }
 

@@ -19,6 +19,10 @@ func (r *Report) writeCSV(w io.Writer) error {
 		name := catalog[i].Name
 		header = append(header, name, name+"_low", name+"_high")
 	}
+	scaled := r.anyCell((*Cell).scaled)
+	if scaled {
+		header = append(header, "scale_model")
+	}
 	rows := [][]string{header}
 	for i := range r.Cells {
 		c := &r.Cells[i]
@@ -26,6 +30,11 @@ func (r *Report) writeCSV(w io.Writer) error {
 		row = append(row, c.Algorithm, string(c.Status), c.Reason, c.OverheadFlag, strconv.Itoa(len(c.Seeds)))
 		for j := range catalog {
 			row = append(row, c.Metrics[catalog[j].Name].columns()...)
+		}
+		if c.scaled() {
+			row = append(row, c.Scale.String())
+		} else if scaled {
+			row = append(row, "")
 		}
 		rows = append(rows, row)
 	}

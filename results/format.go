@@ -60,6 +60,13 @@ func (r *Report) Document() Document { return r.document(r.tables()) }
 
 func (r *Report) document(tables []Table) Document {
 	d := Document{Title: r.title(), Tables: tables, Verdict: r.Verdict(), Caveats: r.Caveats(), Notes: r.Notes, Command: r.Command}
+	if r.anyCell((*Cell).scaled) {
+		metrics := []string{"channel_state_bytes", "snapshot_latency_p50_s", "record_latency_p99_s", overhead}
+		if r.anyCell(has(recovery)) {
+			metrics = append(metrics, recovery)
+		}
+		d.Tables, d.Notes = append(d.Tables, r.scaleTable(metrics)), append([]string{r.scaleNote()}, d.Notes...)
+	}
 	if r.mostSeeds() > 1 {
 		d.Legend = "Means over seeds, ± their 95% interval."
 	}
@@ -69,6 +76,9 @@ func (r *Report) document(tables []Table) Document {
 // title names the report, its backend and its seeds in a line.
 func (r *Report) title() string {
 	parts := []string{r.Name, r.Backend}
+	if r.anyCell((*Cell).scaled) {
+		parts = append(parts, "scale model")
+	}
 	if n := r.mostSeeds(); n > 0 {
 		parts = append(parts, text.Plural(n, "seed"))
 	}

@@ -47,6 +47,9 @@ type Cell struct {
 	Growing  []Trend  `json:"growing,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 
+	// Scale is nil unless the figures come from a scale model.
+	Scale *Scale `json:"scale,omitempty"`
+
 	Metrics map[string]Estimate `json:"metrics"`
 
 	// Seeds holds the samples behind Metrics.

@@ -51,15 +51,17 @@ func (j *Job) Choose(s *scenario.Scenario) (Scale, error) {
 		return Scale{}, s.Fault("run.scale", unsound+"; leave the key out, and the run is exact")
 	case asked == scenario.Exact, unsound != "", asked == scenario.AutoScale && j.comparisonSteps(s) <= exactSteps:
 		return Scale{}, nil
-	case asked == scenario.AutoScale:
-		return j.fit(s, runMessages), nil
 	}
+	// The model of a small job must still be much quicker than the job.
 	steps := j.Steps(s, false)
-	if int(asked) >= j.Width() && steps <= runMessages {
+	messages := min(max(steps/20, runMessages/8), runMessages)
+	switch {
+	case asked == scenario.AutoScale:
+		return j.fit(s, messages), nil
+	case int(asked) >= j.Width() && steps <= messages:
 		return Scale{}, nil
 	}
-	// Whoever asks for a model of a small job still expects it to be the quicker.
-	return j.withRoom(Scale{min(int(asked), j.Width()), min(max(steps/20, runMessages/8), runMessages)}), nil
+	return j.withRoom(Scale{min(int(asked), j.Width()), messages}), nil
 }
 
 // Unsound says why a job has no scale model, or returns "".

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -30,7 +31,10 @@ func (p *Plan) Report(records Records) *results.Report {
 					notes.add(point.Params, refusal)
 				}
 				runs.Samples = records.samples(seeds, baseline, cell, refusal == "")
-				runs.Reproduce = p.repeater(point.Params)
+				runs.Scale, runs.Reproduce = cell.Scale, p.repeater(point)
+				if cell.Second != nil && slices.Contains(seeds, cell.SecondSeed) {
+					runs.Second = records.samples([]uint64{cell.SecondSeed}, Cell{}, *cell.Second, refusal == "")[0]
+				}
 			}
 			cells = append(cells, runs)
 		}
@@ -122,7 +126,7 @@ func (rs Records) samples(seeds []uint64, baseline, cell Cell, withTwins bool) [
 			bare.Metrics = results.Values{}
 			samples[i].Run = &bare
 		case withTwins:
-			samples[i].SaturatedRun, samples[i].SaturatedBaseline = twin, run(baseline.Twin)
+			samples[i].SaturatedRun, samples[i].SaturatedBaseline = twin, run(cmp.Or(cell.BaselineTwin, baseline.Twin))
 		case twin != nil && twin.Status.Fault():
 			samples[i].SaturatedRun = twin // no figure comes of it, but the fault counts
 		}
@@ -130,14 +134,17 @@ func (rs Records) samples(seeds []uint64, baseline, cell Cell, withTwins bool) [
 	return samples
 }
 
-func (p *Plan) repeater(params results.Params) func(*results.Run) string {
+func (p *Plan) repeater(point Point) func(*results.Run) string {
 	if p.Repeat == "" {
 		return nil
 	}
 	return func(r *results.Run) string {
 		var words []string
-		for _, param := range params {
+		for _, param := range point.Params {
 			words = append(words, "--set", param.Key+"="+param.Value)
+		}
+		if point.Scale > 0 { // or fewer algorithms and seeds might be run exactly
+			words = append(words, "--set", fmt.Sprint("run.scale=", point.Scale))
 		}
 		return p.Repeat + " " + shell.Join(append(words, "--algorithms", r.Algorithm, "--seed", fmt.Sprint(r.Seed))...)
 	}
