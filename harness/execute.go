@@ -22,7 +22,7 @@ func (w *work) budget(j *job) int64 {
 }
 
 // execute runs a job. It is called concurrently, and changes nothing in w.
-func (w *work) execute(ctx context.Context, j *job, budget int64) (store.Record, error) {
+func (w *work) execute(ctx context.Context, j *job, budget int64, progress func(float64)) (store.Record, error) {
 	record, s := store.Record{Key: j.Key}, j.scenario
 	if s == nil {
 		var err error
@@ -30,7 +30,8 @@ func (w *work) execute(ctx context.Context, j *job, budget int64) (store.Record,
 			return record, err
 		}
 	}
-	seen, err := w.backend.Once(ctx, run.Config{Scenario: s, Algorithm: j.algorithm, Seed: j.Seed, MaxSteps: budget}, j.twin)
+	c := run.Config{Scenario: s, Algorithm: j.algorithm, Seed: j.Seed, MaxSteps: budget, Progress: progress}
+	seen, err := w.backend.Once(ctx, c, j.twin)
 	if record.Refused = j.refusal(err); record.Refused != "" {
 		return record, nil
 	} else if err != nil {

@@ -48,6 +48,10 @@ type Options struct {
 	// Progress, if set, is called before the first run and after each, on the
 	// caller's goroutine.
 	Progress func(Progress)
+	// Advance, if set, is told the share of this call's work that is done, as it grows
+	// and on the caller's goroutine. It counts the runs in progress too, and weighs
+	// each run by an estimate of its cost.
+	Advance func(done float64)
 
 	// Command is the shell command that the report gives for reproducing it.
 	Command string
@@ -75,7 +79,7 @@ type Progress struct {
 //
 // What an algorithm does wrong is in the report, and so is one that outgrows the
 // backend's limits. An error is a [*scenario.Error] or another fault in the input,
-// a failure of the store, or the context's.
+// [ErrOutOfMemory], a failure of the store, or the context's.
 func Compare(ctx context.Context, s *scenario.Scenario, o Options) (*results.Report, error) {
 	point := *s
 	point.Sweep = nil

@@ -32,6 +32,7 @@ var layers = []string{
 	"results",
 	"results/",
 	"harness/scenario",
+	"harness/internal/memory",
 	"harness/internal/engine",
 	"harness/internal/engine/bulk",
 	"harness/internal/engine/fault",

@@ -32,6 +32,9 @@ type work struct {
 	records  store.Records
 	queue    []*job // the next one last
 	progress Progress
+
+	cost, costDone float64 // the weights of the jobs to be made, and of those that have ended
+	shareDone      float64 // as last reported
 }
 
 func thisCode() store.Code { return store.Code{Model: ModelVersion(), Build: store.ThisBuild()} }
@@ -106,17 +109,28 @@ func (j *job) urgency() int {
 	return 0
 }
 
+// weight is a job's part in the progress of the whole. A twin has the cost of its
+// scenario, which is taken to load the system by half.
+func (j *job) weight() float64 {
+	if j.twin {
+		return 2 * j.cost
+	}
+	return j.cost
+}
+
 // schedule queues j, at once or behind the job that it must come after.
 func (w *work) schedule(j, after *job) {
 	w.progress.Runs++
 	switch {
 	case w.has(j), after != nil && w.records[after.Key].Refused != "":
 		w.progress.Stored++
+		return
 	case after != nil && !w.has(after):
 		after.next = append(after.next, j)
 	default:
 		w.queue = append(w.queue, j)
 	}
+	w.cost += j.weight()
 }
 
 // has says whether a job's record is stored, with its detail if that is wanted.
@@ -143,8 +157,12 @@ func (w *work) runAndStore(ctx context.Context) error {
 func (w *work) accept(j *job, r store.Record) {
 	w.records[r.Key] = r
 	w.progress.Done++
+	w.costDone += j.weight()
 	if r.Refused != "" {
 		w.progress.Done += len(j.next)
+		for _, needless := range j.next {
+			w.cost -= needless.weight()
+		}
 	} else {
 		w.queue = append(w.queue, j.next...)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -64,11 +65,13 @@ type measurement func(context.Context, *scenario.Scenario, harness.Options) (*re
 // measure makes the runs, and shows how far they have come.
 func (f *flags) measure(ctx context.Context, run measurement, s *scenario.Scenario, o harness.Options) (*results.Report, error) {
 	meter := f.newRunMeter(o.Out)
-	o.Progress = meter.update
+	o.Progress, o.Advance = meter.update, func(done float64) { meter.Advance(done) }
 	report, err := run(ctx, s, o)
 	meter.close()
 	if err != nil && ctx.Err() != nil {
 		return nil, fmt.Errorf("%w; %s", errInterrupted, meter.kept())
+	} else if errors.Is(err, harness.ErrOutOfMemory) && meter.last.Stored+meter.last.Done > 0 {
+		return nil, fmt.Errorf("%w; %s", err, meter.kept())
 	}
 	return report, f.blameFlag(err)
 }

@@ -83,15 +83,25 @@ func (e *explainer) explainAll(ctx context.Context, s *scenario.Scenario, o harn
 		return nil, err
 	}
 	explanations := []*explain.Explanation{}
-	for _, c := range candidates {
+	var leftOut []string // said once the bar is off the screen
+	bar := e.newProgressBar()
+	defer func() {
+		bar.close()
+		for _, line := range leftOut {
+			e.say("%s", line)
+		}
+	}()
+	for i, c := range candidates {
 		if c.Unmet != "" && !o.Force {
-			e.say("%s is left out: it %s; --force runs it anyway", c.Name, c.Unmet)
+			leftOut = append(leftOut, fmt.Sprintf("%s is left out: it %s; --force runs it anyway", c.Name, c.Unmet))
 			continue
 		}
-		x, err := explain.Snapshot(ctx, s, c.Spec, explain.Options{Seed: o.Seed, Snapshot: algorithms.SnapshotID(e.snapshot)})
+		x, err := explain.Snapshot(ctx, s, c.Spec, explain.Options{
+			Seed: o.Seed, Snapshot: algorithms.SnapshotID(e.snapshot), Progress: stage{bar, i, len(candidates)},
+		})
 		var status results.Status
 		if none, ok := errors.AsType[*explain.NoSnapshotError](err); ok {
-			e.say("%s is left out: %v", c.Name, none)
+			leftOut = append(leftOut, fmt.Sprintf("%s is left out: %v", c.Name, none))
 			status = none.Status
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Name, err)

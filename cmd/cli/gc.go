@@ -3,6 +3,9 @@ package cli
 import (
 	"os"
 	"runtime/debug"
+
+	"github.com/snapbench/snapbench/harness"
+	"github.com/snapbench/snapbench/harness/units"
 )
 
 // paceCollector suits the garbage collector to simulations, unless the user has
@@ -15,5 +18,8 @@ func paceCollector() (ballast []byte) {
 		return nil
 	}
 	debug.SetGCPercent(35)
+	if harness.AvailableMemory() < units.GiB { // the ballast would take too much of the room for runs
+		return nil
+	}
 	return make([]byte, 96<<20)
 }

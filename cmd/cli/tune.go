@@ -98,9 +98,8 @@ func (f *tuneFlags) fromScenario(ctx context.Context, args []string) error {
 	o.Algorithms, o.Force, o.Require, o.Jobs, o.Flink = run.Algorithms, run.Force, run.Require, run.Jobs, flinkModes
 	o.Repeat = f.line("compare", append([]string{"algorithms", "seeds"}, f.own...)...)
 
-	const steps = 100
-	bar := f.newProgressBar(steps, "tuned")
-	o.Progress = func(done float64) { bar.set(int(done * steps)) }
+	bar := f.newProgressBar()
+	o.Progress = bar.Advance
 	r, err := tune.Scenario(ctx, s, o)
 	bar.close()
 	if err != nil && ctx.Err() != nil {

@@ -50,9 +50,9 @@ shortest counterexample as a script, a diagram, and the command that replays it.
 		if err != nil {
 			return err
 		}
-		bar := f.newProgressBar(len(specs), "algorithms")
+		bar := f.newProgressBar()
 		var done atomic.Int64
-		o.Progress = func() { bar.set(int(done.Add(1))) }
+		o.Progress = func() { bar.Advance(float64(done.Add(1)) / float64(len(specs))) }
 		report, err := explore.Verify(c.Context(), specs, o)
 		bar.close()
 		if err != nil && c.Context().Err() != nil {

@@ -13,10 +13,12 @@ import (
 	"slices"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness"
+	"github.com/snapbench/snapbench/harness/internal/backend/sim"
 	"github.com/snapbench/snapbench/harness/internal/diagram"
 	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
 )
@@ -28,6 +30,19 @@ type Options struct {
 	// snapshot that the oracle faults, else one left open by a run that stalled or
 	// failed, else the slowest after the warm-up.
 	Snapshot algorithms.SnapshotID
+	// Progress, if set, is told the share of the work that is done, on the caller's
+	// goroutine. It is not a func, so that Options stay comparable.
+	Progress interface{ Advance(done float64) }
+}
+
+// pass returns what reports the progress of run n, from 0, of the three that an
+// explanation takes.
+func (o Options) pass(n float64) func(done float64) {
+	return func(done float64) {
+		if o.Progress != nil {
+			o.Progress.Advance((n + min(done, 1)) / 3)
+		}
+	}
 }
 
 // NoSnapshotError says that a run did not trigger the snapshot to be explained.
@@ -43,27 +58,32 @@ func (e *NoSnapshotError) Error() string { return e.Reason }
 // meets the algorithm's needs. It takes up to three times as long as the run. If
 // the run has no such snapshot, the error is a [*NoSnapshotError].
 func Snapshot(ctx context.Context, s *scenario.Scenario, algorithm algorithms.Spec, o Options) (*Explanation, error) {
-	seed := cmp.Or(o.Seed, 1)
-	seen, err := harness.Run(ctx, s, algorithm, harness.RunOptions{Seed: seed})
+	if err := algorithm.Validate(); err != nil {
+		return nil, err
+	}
+	s, err := s.With()
 	if err != nil {
 		return nil, err
 	}
-	return explainRun(ctx, s, algorithm, seed, seen, o.Snapshot)
+	o.Seed = cmp.Or(o.Seed, 1)
+	seen, err := trial.Backend(sim.Run).Once(ctx, run.Config{Scenario: s, Algorithm: algorithm, Seed: o.Seed, Progress: o.pass(0)}, false)
+	if err != nil {
+		return nil, trial.Locate(s, err)
+	}
+	return explainRun(ctx, s, algorithm, seen, o)
 }
 
-func explainRun(ctx context.Context, s *scenario.Scenario, algorithm algorithms.Spec, seed uint64,
-	seen results.Observation, wanted algorithms.SnapshotID,
-) (*Explanation, error) {
-	chosen, choice, err := choose(seen, wanted)
+func explainRun(ctx context.Context, s *scenario.Scenario, algorithm algorithms.Spec, seen results.Observation, o Options) (*Explanation, error) {
+	chosen, choice, err := choose(seen, o.Snapshot)
 	if err != nil {
 		return nil, err
 	}
-	r, err := newReplay(s, algorithm, seed, seen, chosen)
+	r, err := newReplay(s, algorithm, o.Seed, seen, chosen)
 	if err != nil {
 		return nil, err
 	}
 	x := &Explanation{
-		Algorithm: algorithm.Name, Seed: seed, Status: seen.Status, Reason: seen.Reason,
+		Algorithm: algorithm.Name, Seed: o.Seed, Status: seen.Status, Reason: seen.Reason,
 		Snapshot: chosen.ID, Choice: choice, Outcome: chosen.Outcome, Violation: chosen.Violation, Missing: chosen.Missing,
 		Triggered: chosen.Triggered, Latency: latency(chosen),
 		system: r.System, ownTimers: !coordinator.RulesOf(algorithm).SharedNumbers, checkpoints: seen.Checkpoints,
@@ -73,6 +93,7 @@ func explainRun(ctx context.Context, s *scenario.Scenario, algorithm algorithms.
 	// The second run finds the path and the cut, so that the third can keep only
 	// what lies around them.
 	causes, parts := newCauses(r), newProgress(r)
+	r.reportTo(o.pass(1))
 	cut, err := r.run(ctx, func(e trace.Event) { causes.watch(e); parts.watch(e) })
 	if err != nil {
 		return nil, err
@@ -89,6 +110,7 @@ func explainRun(ctx context.Context, s *scenario.Scenario, algorithm algorithms.
 	meanwhile := newBystander(path, r)
 	recorder := diagram.NewRecorder(r.System, x.frame(r, path, cut))
 	logs := algorithm.Resolve != nil
+	r.reportTo(o.pass(2))
 	_, err = r.run(ctx, func(e trace.Event) {
 		meanwhile.watch(e)
 		if e.Kind != trace.Recorded || !logs { // a log is not channel state

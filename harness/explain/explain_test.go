@@ -338,7 +338,7 @@ func TestSnapshotsAreFoundAcrossCrashes(t *testing.T) {
 	})
 	require.NoError(t, err)
 	for i, outcome := range []results.Outcome{results.Completed, results.Crashed, results.Completed} {
-		x, err := explainRun(t.Context(), s, algorithm, 1, seen, algorithms.SnapshotID(i+1))
+		x, err := explainRun(t.Context(), s, algorithm, seen, Options{Seed: 1, Snapshot: algorithms.SnapshotID(i + 1)})
 		require.NoError(t, err)
 		assert.Equal(t, outcome, x.Outcome)
 		checkPath(t, x)

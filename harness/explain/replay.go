@@ -49,6 +49,12 @@ func newReplay(s *scenario.Scenario, algorithm algorithms.Spec, seed uint64, see
 	return r, err
 }
 
+// reportTo has the next run tell its progress towards the snapshot's end.
+func (r *replay) reportTo(progress func(done float64)) {
+	span := r.Scenario.Run.Warmup + r.Scenario.Run.Duration
+	r.Progress = func(done float64) { progress(done * float64(span) / float64(max(r.snapshot.Ended, 1))) }
+}
+
 // run shows watch every event from the processes' latest start until the
 // snapshot's end. It returns the cut, if the snapshot completed.
 func (r *replay) run(ctx context.Context, watch trace.Watcher) (cut *part.Cut, err error) {

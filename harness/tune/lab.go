@@ -175,18 +175,17 @@ func (l *lab) setting(interval time.Duration, seed uint64, saturated bool) setti
 	}
 }
 
-// run completes c and runs it, when a slot is free.
-func (l *lab) run(ctx context.Context, with setting, c run.Config) (results.Observation, error) {
-	l.slots <- struct{}{}
-	defer func() { <-l.slots }()
-	if err := ctx.Err(); err != nil {
-		return results.Observation{}, err
-	}
+// run completes c and runs it, when there is room.
+func (l *lab) run(ctx context.Context, with setting, c run.Config) (seen results.Observation, err error) {
 	s := *l.scenario
 	s.Run.Warmup, s.Run.Duration, s.Failures = with.warmup, with.duration, nil
 	s.Snapshot.Interval = cmp.Or(with.interval, s.Snapshot.Interval)
 	c.Scenario, c.Seed = &s, with.seed
-	return trial.Backend(sim.Run).Once(ctx, c, with.saturated && l.paced)
+	err = l.gate.Do(ctx, func(ctx context.Context) (err error) {
+		seen, err = trial.Backend(sim.Run).Once(ctx, c, with.saturated && l.paced)
+		return err
+	})
+	return seen, err
 }
 
 // baseline is the run without snapshots, which the algorithms share.

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"runtime"
 	"sync"
+
+	"github.com/snapbench/snapbench/harness/internal/memory"
 )
 
 // tuner is what the studies of one call share.
 type tuner struct {
 	Options
-	slots chan struct{} // one for each run under way
+	gate *memory.Gate // which every run goes through
 
 	mu       sync.Mutex
 	progress float64 // in studies
@@ -17,7 +19,7 @@ type tuner struct {
 }
 
 func newTuner(o Options, studies int) *tuner {
-	return &tuner{Options: o, slots: make(chan struct{}, cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))), studies: studies}
+	return &tuner{Options: o, gate: memory.NewGate(cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))), studies: studies}
 }
 
 // advance reports that a share of one study has been done.

@@ -29,7 +29,7 @@ type Traits struct {
 
 // TraitsOf builds the scenario's workload and network to find their traits.
 func TraitsOf(s *scenario.Scenario, seed uint64) (Traits, error) {
-	system, err := s.Build(seed)
+	system, err := build(s, seed)
 	if err != nil {
 		return Traits{}, err
 	}

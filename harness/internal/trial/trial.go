@@ -5,6 +5,7 @@ package trial
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/backend/sim"
 	"github.com/snapbench/snapbench/harness/internal/backend/tcp"
 	"github.com/snapbench/snapbench/harness/internal/engine/run"
+	"github.com/snapbench/snapbench/harness/internal/memory"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
 	"github.com/snapbench/snapbench/workloads"
@@ -27,7 +29,7 @@ type Backend func(context.Context, run.Config) (results.Observation, error)
 // Once builds the workload and runs it. Unless c says otherwise, baselines and
 // saturated twins never crash.
 func (backend Backend) Once(ctx context.Context, c run.Config, saturated bool) (seen results.Observation, err error) {
-	if c.System, err = c.Scenario.Build(c.Seed); err != nil {
+	if c.System, err = build(c.Scenario, c.Seed); err != nil {
 		return seen, err
 	}
 	if saturated {
@@ -48,6 +50,8 @@ func Locate(s *scenario.Scenario, err error) error {
 	switch {
 	case errors.Is(err, run.ErrTimeless):
 		return Timeless(s, err.Error())
+	case errors.Is(err, memory.ErrExhausted):
+		return fmt.Errorf("%w; allow more, or lower the rates, the buffer sizes or the number of processes", err)
 	case TooLarge(err):
 		return s.Fault("run.duration", err.Error()+"; shorten the run, or lower the rates, the buffer sizes or the number of processes")
 	}

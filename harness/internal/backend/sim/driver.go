@@ -52,6 +52,13 @@ func (d *driver) Output(p algorithms.ProcessID, id uint64, value int64) {
 	}
 }
 
+func (d *driver) grow(size units.Bytes) error {
+	return d.limits.grow(size, d.Now(), d.runtime.Counts(), d.Coordinator.Latest())
+}
+
 func (d *driver) KeepGoing() bool {
+	if r := d.limits.run; r.Progress != nil {
+		r.Progress(min(float64(d.Now())/float64(r.Until), 1))
+	}
 	return d.limits.check(d.Now(), d.runtime.Counts(), d.Coordinator.Latest())
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/engine/node"
 	"github.com/snapbench/snapbench/harness/internal/engine/part"
 	"github.com/snapbench/snapbench/harness/internal/engine/run"
+	"github.com/snapbench/snapbench/harness/units"
 )
 
 const (
@@ -35,13 +36,14 @@ const (
 // ErrTooLarge is a scenario beyond the simulator's limits on memory or work.
 var ErrTooLarge = errors.New("the run is too large to simulate")
 
-// limits ends a run that would hang or exhaust the machine. They count work
-// rather than seconds or bytes, so that a scenario fares the same everywhere.
+// limits ends a run that would hang or exhaust the machine. But for the one on
+// memory, they count work, so that a scenario fares the same everywhere.
 type limits struct {
 	ctx             context.Context
 	run             *run.Run
 	steps, maxSteps int64
 	outputs         int64
+	grown           units.Bytes // since memory was last checked
 
 	cut            *part.Part // of the latest cut, by which to tell when there is a new one
 	recordedBefore int64      // that cut
@@ -72,10 +74,8 @@ func (l *limits) check(now time.Duration, counts node.Counts, latest part.Cut) b
 	if l.steps += node.StepsPerCheck; now != l.instant {
 		l.instant, l.stepsAtInstant = now, l.steps
 	}
-	if latest.Parts[0] != l.cut {
-		l.cut, l.recordedBefore = latest.Parts[0], counts.Recorded
-	}
-	l.run.Fail(cmp.Or(l.ctx.Err(), l.checkTime(counts), l.checkSize(counts), l.checkPace(progress{now, l.steps, counts.InFlight})))
+	l.run.Fail(cmp.Or(l.ctx.Err(), l.checkTime(counts), l.checkSize(now, counts, latest), l.checkPace(progress{now, l.steps, counts.InFlight})))
+	l.checkMemory(0, now, counts)
 	return l.run.Err() == nil
 }
 
@@ -92,7 +92,10 @@ func (l *limits) checkTime(counts node.Counts) error {
 	return fault.Failed("at %v its markers or control messages went round without end", l.instant)
 }
 
-func (l *limits) checkSize(counts node.Counts) error {
+func (l *limits) checkSize(now time.Duration, counts node.Counts, latest part.Cut) error {
+	if latest.Parts[0] != l.cut {
+		l.cut, l.recordedBefore = latest.Parts[0], counts.Recorded
+	}
 	var what string
 	switch {
 	case l.steps > l.maxSteps:
@@ -106,7 +109,7 @@ func (l *limits) checkSize(counts node.Counts) error {
 	default:
 		return nil
 	}
-	return fmt.Errorf("%w: by %v %s", ErrTooLarge, l.instant.Round(time.Microsecond), what)
+	return fmt.Errorf("%w: by %v %s", ErrTooLarge, now.Round(time.Microsecond), what)
 }
 
 func (l *limits) checkPace(to progress) error {

@@ -14,6 +14,11 @@ import (
 
 // Run simulates one run; see [run.Run.Execute].
 func Run(ctx context.Context, c run.Config) (results.Observation, error) {
+	release, err := claimMemory(c.System.Graph) // before the links are made, which Restore is too late for
+	if err != nil {
+		return results.Observation{}, err
+	}
+	release()
 	r, err := run.New(c)
 	if err != nil {
 		return results.Observation{}, err
@@ -46,6 +51,11 @@ func newSimulator(ctx context.Context, r *run.Run) *simulator {
 func (s *simulator) Restore(a *run.Attempt) (err error) {
 	r, d := s.run, &driver{Attempt: a, links: a.Links.Data, sink: s.run.Sink, limits: &s.limits}
 	s.driver = d
+	release, err := claimMemory(r.System.Graph)
+	if err != nil {
+		return err
+	}
+	defer release()
 	d.moveTo(a.Began)
 	if err := a.Connect(d); err != nil {
 		return err
@@ -58,7 +68,7 @@ func (s *simulator) Restore(a *run.Attempt) (err error) {
 	}
 	d.runtime, err = node.New(node.Config{
 		Scenario: r.Scenario, System: system, Weights: r.Weights, Algorithm: r.Algorithm, Seed: r.Seed, From: a.From,
-		Local: a.Links.Local, Driver: d, Storage: a.Storage, Meter: r.Meter, Watch: r.Watch,
+		Local: a.Links.Local, Driver: d, Storage: a.Storage, Meter: r.Meter, Watch: r.Watch, Grow: d.grow,
 	})
 	return err
 }

@@ -23,6 +23,9 @@ const (
 // Pool owns every frame. It grows by chunks, so frames never move, and it reuses
 // the frame freed last, which is still in the cache.
 type Pool struct {
+	// OnGrow, if set, is told before the pool allocates. It may panic.
+	OnGrow func(units.Bytes)
+
 	chunks    []*[1 << chunkShift]Frame
 	made      ID
 	free      ID
@@ -64,15 +67,23 @@ func (p *Pool) NewMarker(kind Kind, c algorithms.ChannelID, m algorithms.Marker)
 }
 
 func (p *Pool) grow() {
-	p.made++
-	if int(p.made>>chunkShift) == len(p.chunks) {
-		const mostAtOnce = 16 * bulk.PageSize / 64 >> chunkShift
-		more := bulk.Make[[1 << chunkShift]Frame](min(len(p.chunks)+1, mostAtOnce))
+	if int((p.made+1)>>chunkShift) == len(p.chunks) {
+		const chunkSize = 64 << chunkShift
+		count := min(len(p.chunks)+1, 16*bulk.PageSize/chunkSize)
+		p.announce(count * chunkSize)
+		more := bulk.Make[[1 << chunkShift]Frame](count)
 		for i := range more {
 			p.chunks = append(p.chunks, &more[i])
 		}
 	}
+	p.made++
 	p.free = p.made
+}
+
+func (p *Pool) announce(size int) {
+	if p.OnGrow != nil {
+		p.OnGrow(units.Bytes(size))
+	}
 }
 
 // Release gives a frame back. Its contents last until the next New.
@@ -109,6 +120,9 @@ func (p *Pool) SetTagOfSize(f *Frame, tag []byte, size int) {
 	last := len(p.spareTags) - 1
 	index := p.spareTags[last]
 	p.spareTags = p.spareTags[:last]
+	if len(tag) > cap(p.longTags[index].bytes) {
+		p.announce(len(tag))
+	}
 	p.longTags[index] = longTag{append(p.longTags[index].bytes[:0], tag...), size}
 	f.tagLen = spilled
 	binary.LittleEndian.PutUint32(f.tag[:], index)

@@ -82,6 +82,7 @@ func (h *algorithmHost) sendControl(method string, m frame.Control) {
 	}
 	h.countTraffic(m.Snapshot, sent)
 	r.note(p.id, trace.Event{Kind: trace.ControlSent, Peer: m.To, Snapshot: m.Snapshot, Seq: m.Serial, Size: m.Size()})
+	r.grow(controlSize + units.Bytes(len(m.Body)))
 	r.driver.Send(m)
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/engine/part"
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/units"
 )
 
 // hear notes that p has heard of a snapshot, and returns its part if that is not yet sealed.
@@ -86,6 +87,9 @@ func (h *algorithmHost) Record(id algorithms.SnapshotID, handle algorithms.Messa
 	m, o := h.message("Record", handle), h.part("Record", id)
 	if last := p.parts.lastRecorded; o.Recorded == nil {
 		o.Recorded = make([]part.Message, 0, last+last/4+4)
+	}
+	if n := len(o.Recorded); n == cap(o.Recorded) {
+		r.grow(units.Bytes(n+n/4) * recordedSize)
 	}
 	o.Recorded = append(o.Recorded, m)
 	h.recorded++

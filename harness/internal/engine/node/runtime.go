@@ -40,6 +40,9 @@ type Config struct {
 	Storage Storage
 	Meter   *meter.Meter
 	Watch   trace.Watcher
+	// Grow, if set, is told before memory is taken for messages, of which one step can
+	// send any number. With an error it has ended the run, and a running plug-in is unwound.
+	Grow func(units.Bytes) error
 }
 
 // Runtime runs processes from a cut until the run ends or they crash.
@@ -65,6 +68,7 @@ type Runtime struct {
 	weights    *weight.Weights
 	costs      scenario.Costs
 	from       part.Cut
+	onGrow     func(units.Bytes) error
 }
 
 // New restores the processes. They do nothing until Start. An error is a [fault.Fault].
@@ -87,6 +91,7 @@ func New(c Config) (*Runtime, error) {
 		channels.Watch = func(e trace.Event) { r.note(e.Process, e) }
 	}
 	r.channels.Init(channels)
+	r.onGrow, r.channels.Frames.OnGrow = c.Grow, r.grow
 
 	return r, fault.Guard(func() error {
 		colds := bulk.Make[processCold](len(r.processes))

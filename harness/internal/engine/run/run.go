@@ -36,6 +36,9 @@ type Config struct {
 	Watch     trace.Watcher
 	// WatchCut, if set, is shown the cut that follows each Committed event.
 	WatchCut func(part.Cut)
+	// Progress, if set, is told the share of a simulated run's virtual time that is
+	// done, every few milliseconds and on the run's goroutine.
+	Progress func(done float64)
 }
 
 // ErrTimeless is a scenario in which work goes on without time passing.

@@ -1,0 +1,24 @@
+package node
+
+import (
+	"unsafe"
+
+	"github.com/snapbench/snapbench/harness/internal/engine/frame"
+	"github.com/snapbench/snapbench/harness/internal/engine/part"
+	"github.com/snapbench/snapbench/harness/units"
+)
+
+const (
+	recordedSize = units.Bytes(unsafe.Sizeof(part.Message{}))
+	controlSize  = units.Bytes(unsafe.Sizeof(frame.Control{}))
+)
+
+// grow announces an allocation; see [Config.Grow].
+func (r *Runtime) grow(size units.Bytes) {
+	if r.onGrow == nil {
+		return
+	}
+	if err := r.onGrow(size); err != nil && r.inPlugIn > 0 {
+		panic(err) // which unwinds a hook that might otherwise send for ever
+	}
+}
