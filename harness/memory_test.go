@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/algorithms/chandylamport"
@@ -39,6 +40,85 @@ func TestRunsThatDoNotFitInMemoryTogetherGoInTurn(t *testing.T) {
 	crowded := jsonOf(t, reportOf(t, s, o))
 	assert.Greater(t, starts.Load(), int32(2), "a run was put back and started again")
 	assert.Equal(t, jsonOf(t, reportOf(t, s, o)), crowded)
+}
+
+// leaveRoom lowers the memory limit to so much above what the tests already hold.
+func leaveRoom(t *testing.T, room int64) (restore func()) {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	before := debug.SetMemoryLimit(2*int64(stats.HeapAlloc) + room)
+	restore = func() { debug.SetMemoryLimit(before) }
+	t.Cleanup(restore)
+	return restore
+}
+
+// bottomless is a plug-in whose first hook calls do for ever.
+type bottomless struct {
+	algorithms.Base
+	do func(algorithms.Host, algorithms.SnapshotID, algorithms.Message)
+}
+
+func (e bottomless) OnDeliver(h algorithms.Host, m algorithms.Message, _ []byte) {
+	for {
+		e.do(h, 1, m)
+	}
+}
+
+func bottomlessSpec(do func(algorithms.Host, algorithms.SnapshotID, algorithms.Message)) algorithms.Spec {
+	return algorithms.Spec{Name: "bottomless", New: func(algorithms.Setup) algorithms.Process { return bottomless{do: do} }}
+}
+
+func TestARunThatDoesNotFitInMemorySaysWhatIsTooLarge(t *testing.T) {
+	leaveRoom(t, 64<<20)
+	for complaint, workload := range map[string]string{
+		"messages in flight":  "{kind: pipeline, stages: [{name: s, rate: max}, {name: a, fan_out: 1000}, {name: b, parallelism: 5000, input: broadcast, service: 1ms}]}",
+		"channels need about": "{kind: bank, topology: ring, nodes: 100000, rate: 1}",
+		"cannot be laid out":  "{kind: bank, topology: complete, nodes: 2000, rate: 1}",
+	} {
+		_, err := harness.Run(t.Context(), quickWith(t, "workload="+workload), algorithms.None(), harness.RunOptions{})
+		require.ErrorIs(t, err, harness.ErrOutOfMemory, complaint)
+		assert.ErrorContains(t, err, complaint)
+		assert.ErrorContains(t, err, "GOMEMLIMIT")
+	}
+}
+
+func TestAHookThatFillsTheMemoryIsStopped(t *testing.T) {
+	leaveRoom(t, 64<<20)
+	body := make([]byte, 1000)
+	for name, spec := range map[string]algorithms.Spec{
+		"recording": bottomlessSpec(algorithms.Host.Record),
+		"sending":   bottomlessSpec(func(h algorithms.Host, id algorithms.SnapshotID, _ algorithms.Message) { h.SendControl(0, id, body) }),
+	} {
+		_, err := harness.Run(t.Context(), quickWith(t), spec, harness.RunOptions{})
+		assert.ErrorIs(t, err, harness.ErrOutOfMemory, name)
+	}
+}
+
+func TestRunningOutOfMemoryIsNotStoredAndLosesNoRun(t *testing.T) {
+	var hungry atomic.Bool
+	spec := chandylamport.Spec()
+	spec.New = func(s algorithms.Setup) algorithms.Process {
+		if hungry.Load() {
+			return bottomless{do: algorithms.Host.Record}
+		}
+		return chandylamport.Spec().New(s)
+	}
+	s, want := quickWith(t, "algorithms="+spec.Name), harness.Options{Algorithms: []algorithms.Spec{spec}}
+	done, o := 0, want
+	o.Out, o.Jobs, o.Progress = t.TempDir(), 2, func(p harness.Progress) { done = p.Done }
+
+	restore := leaveRoom(t, 64<<20)
+	hungry.Store(true)
+	_, err := harness.Compare(t.Context(), s, o)
+	require.ErrorIs(t, err, harness.ErrOutOfMemory)
+	require.Positive(t, done)
+
+	restore()
+	hungry.Store(false)
+	resumed, progress := tracked(t, s, o)
+	assert.Equal(t, done, progress.Stored)
+	assert.Equal(t, jsonOf(t, reportOf(t, s, want)), jsonOf(t, resumed))
 }
 
 func TestQuadraticControlTrafficIsRefusedWithAnEstimate(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -71,6 +73,13 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return os.WriteFile(filepath.Join(env.WorkDir, "quick.yaml"), []byte(quick), 0o666)
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "race" {
+				return false, errors.New("unknown condition " + name)
+			}
+			build, _ := debug.ReadBuildInfo()
+			return slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// exits STATUS COMMAND ARGS... runs a command that must end with that status.

@@ -17,7 +17,7 @@ type Limit struct {
 
 // Available returns the tightest limit.
 func Available() Limit {
-	return systemLimit().lower("GOMEMLIMIT", uint64(read("/gc/gomemlimit:bytes")))
+	return systemLimit().lower("what ulimit -v leaves", addressSpace()).lower("GOMEMLIMIT", uint64(read("/gc/gomemlimit:bytes")))
 }
 
 var systemLimit = sync.OnceValue(func() Limit {
@@ -28,7 +28,7 @@ var systemLimit = sync.OnceValue(func() Limit {
 	if size, err := memlimit.FromCgroup(); err == nil {
 		limit = limit.lower("the container's limit", size)
 	}
-	return limit.lower("what ulimit -v leaves", addressSpace())
+	return limit
 })
 
 func (l Limit) lower(source string, size uint64) Limit {

@@ -9,7 +9,8 @@ import (
 )
 
 // addressSpace is what RLIMIT_AS leaves for the heap. Go reserves a gigabyte or so of
-// addresses that it never fills, and those count against the limit.
+// addresses that it never fills, and those count against the limit. Each new thread
+// reserves more, so the answer cannot be kept.
 func addressSpace() uint64 {
 	var limit unix.Rlimit
 	if err := unix.Getrlimit(unix.RLIMIT_AS, &limit); err != nil || limit.Cur == unix.RLIM_INFINITY {

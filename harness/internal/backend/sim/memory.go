@@ -14,8 +14,8 @@ import (
 
 const (
 	// What the engine allocates before the first step, with the leanest plug-ins.
-	bytesPerProcess = 900
-	bytesPerChannel = 200
+	bytesPerProcess = 800
+	bytesPerChannel = 150
 
 	// Each message in flight may come to be an event on the clock, whose arrays grow
 	// without asking.
