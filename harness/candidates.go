@@ -24,7 +24,7 @@ func Candidates(s *scenario.Scenario, o Options) ([]Candidate, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := p.traits(p.base, cmp.Or(o.Seed, 1))
+	_, t, err := p.survey(p.base, cmp.Or(o.Seed, 1))
 	if err != nil {
 		return nil, err
 	}

@@ -88,7 +88,7 @@ func (w *work) advance(running []*attempt) {
 	cost := w.costDone
 	for _, a := range running {
 		done, _ := a.done.Load().(float64)
-		cost += done * a.job.weight()
+		cost += done * a.job.cost
 	}
 	share := 1.0
 	if p := w.progress; p.Stored+p.Done < p.Runs {

@@ -75,8 +75,10 @@ func TestRunsArePinned(t *testing.T) {
 
 // pin hashes a run's observation, and then its trace.
 func pin(t *testing.T, s *scenario.Scenario, spec algorithms.Spec) string {
+	size, err := once.SizeFor(s, spec, size)
+	require.NoError(t, err)
 	c := run.Config{Scenario: s, Algorithm: spec, Seed: 1, KeepParts: true}
-	unwatched, err := once.Backend(sim.Run).Once(t.Context(), c, false)
+	unwatched, err := once.Backend(sim.Run).Once(t.Context(), c, size)
 	require.NoError(t, err)
 
 	var events []byte
@@ -87,7 +89,7 @@ func pin(t *testing.T, s *scenario.Scenario, spec algorithms.Spec) string {
 			events = binary.AppendVarint(events, field)
 		}
 	}
-	watched, err := once.Backend(sim.Run).Once(t.Context(), c, false)
+	watched, err := once.Backend(sim.Run).Once(t.Context(), c, size)
 	require.NoError(t, err)
 	assert.Equal(t, unwatched, watched, "watching changed the run of %s", spec.Name)
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/scale"
 	"github.com/snapbench/snapbench/harness/internal/store"
 	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/scenario"
@@ -28,6 +29,8 @@ type setup struct {
 	point     results.Params
 	scenario  *scenario.Scenario // at that point, or nil
 	algorithm algorithms.Spec
+	size      trial.Size
+	second    bool    // its scale only serves to estimate the error of another
 	twin      bool    // its sources are saturated, which the scenario's are not
 	cost      float64 // a guess at its length, to compare with others
 }
@@ -38,7 +41,8 @@ type planner struct {
 	base       *scenario.Scenario
 	algorithms []algorithms.Spec // the baseline first
 	setups     map[store.Setup]*setup
-	known      map[string]trial.Traits
+	jobs       map[string]*scale.Job // by workload and network
+	traits     map[trial.Size]trial.Traits
 }
 
 func newPlanner(s *scenario.Scenario, o Options) (*planner, error) {
@@ -47,7 +51,7 @@ func newPlanner(s *scenario.Scenario, o Options) (*planner, error) {
 		return nil, err
 	}
 	o.Backend = cmp.Or(o.Backend, simulator)
-	p := &planner{options: o, base: s, setups: map[store.Setup]*setup{}, known: map[string]trial.Traits{}}
+	p := &planner{options: o, base: s, setups: map[store.Setup]*setup{}, jobs: map[string]*scale.Job{}, traits: map[trial.Size]trial.Traits{}}
 	p.algorithms, err = choose(s, o)
 	return p, err
 }
@@ -96,14 +100,15 @@ func (p *planner) point(params results.Params) (store.Point, error) {
 	if err != nil {
 		return store.Point{}, err
 	}
-	point := store.Point{Params: params, Seeds: p.seeds(s), Notes: trial.Notes(s)}
-	t, err := p.traits(s, point.Seeds[0])
+	point := store.Point{Params: params, Seeds: p.seeds(s)}
+	size, t, err := p.survey(s, point.Seeds[0])
 	if err != nil {
 		return point, err
 	}
+	point.Scale, point.Notes = size.Scale.Width, size.Notes(s)
 	inRealTime := p.options.Backend == realTime
 	if inRealTime {
-		if err := checkRealTime(s, point.Seeds[0]); err != nil {
+		if err := checkRealTime(size.Job.Sized(s, false), point.Seeds[0]); err != nil {
 			return point, err
 		}
 	} else if t.Timeless() {
@@ -118,23 +123,41 @@ func (p *planner) point(params results.Params) (store.Point, error) {
 	if t.Paced && unlimited {
 		point.Notes = append(point.Notes, "Overhead is not measured: with no service time and no link rate, only flow control would limit saturated sources.")
 	}
-	whole, baseline := p.digests(s)
-	point.Scenario = whole
-	for i, spec := range p.algorithms {
-		cell, unmet := store.Cell{Algorithm: spec.Name}, t.Unmet(spec.Needs, s)
-		if unmet != "" && !p.options.Force {
-			cell.NotApplicable = unmet
-			point.Cells = append(point.Cells, cell)
+	whole, baseline := p.digests(size.Job.Sized(s, false), size.Job.Sized(s, true).Run)
+	if point.Scenario = whole; !size.Scale.Exact() {
+		point.Scenario = digest(whole, "scale model")
+	}
+	// runs names those of an algorithm at one size.
+	runs := func(spec algorithms.Spec, z trial.Size, second bool) (cell store.Cell) {
+		add := func(spec algorithms.Spec, twin bool) store.Setup {
+			of := whole
+			if spec.Name == p.algorithms[0].Name {
+				of = baseline
+			}
+			return p.add(of, setup{point: params, scenario: s, algorithm: spec, size: z, second: second, twin: twin, cost: z.Cost(t, s, twin)})
+		}
+		cell.Run = add(spec, false)
+		// A saturated run is its own twin, unless it crashes.
+		if twin := t.Paced || s.Failures != nil; !t.Paced || !unlimited {
+			if cell.Twin = add(spec, twin); !z.Scale.Exact() {
+				cell.BaselineTwin = add(p.algorithms[0], twin)
+			}
+		}
+		return cell
+	}
+	for _, spec := range p.algorithms {
+		unmet := t.Unmet(spec.Needs, s)
+		own, why := size.For(spec)
+		if !p.options.Force {
+			why = cmp.Or(unmet, why)
+		}
+		if why != "" {
+			point.Cells = append(point.Cells, store.Cell{Algorithm: spec.Name, NotApplicable: why})
 			continue
 		}
-		run, of := setup{point: params, scenario: s, algorithm: spec, cost: t.Cost(s)}, whole
-		if i == 0 {
-			of = baseline
-		}
-		cell.Run = p.add(of, run)
-		// A saturated run is its own twin, unless it crashes.
-		if run.twin = t.Paced || s.Failures != nil; !t.Paced || !unlimited {
-			cell.Twin = p.add(of, run)
+		cell := runs(spec, own, false)
+		if cell.Algorithm, cell.Scale = spec.Name, own.Describe(s, spec); cell.Scale != nil {
+			cell.Second, cell.SecondSeed = new(runs(spec, own.Second(spec), true)), point.Seeds[0]
 		}
 		point.Cells = append(point.Cells, cell)
 		point.Notes = append(point.Notes, algorithmNotes(s, spec, unmet)...)
@@ -153,30 +176,46 @@ func (p *planner) seeds(s *scenario.Scenario) []uint64 {
 	return seeds
 }
 
-// traits builds each distinct workload and network once.
-func (p *planner) traits(s *scenario.Scenario, seed uint64) (t trial.Traits, err error) {
+// survey chooses a scenario's size. It looks at each distinct workload and network once.
+func (p *planner) survey(s *scenario.Scenario, seed uint64) (z trial.Size, t trial.Traits, err error) {
 	key := digest((&scenario.Scenario{Workload: s.Workload, Network: s.Network}).YAML())
-	t, known := p.known[key]
-	if !known {
-		t, err = trial.TraitsOf(s, seed)
-		p.known[key] = t
+	if p.jobs[key] == nil {
+		if p.jobs[key], err = scale.Of(s); err != nil {
+			return z, t, err
+		}
 	}
-	return t, err
+	if z, err = trial.SizeOf(p.jobs[key], s, p.options.Backend == realTime); err != nil {
+		return z, t, err
+	}
+	t, known := p.traits[z]
+	if !known {
+		t, err = z.Traits(s, seed)
+		p.traits[z] = t
+	}
+	return z, t, err
 }
 
-// digests identifies what a run depends on, and the less that a run without
-// snapshots does. Points that agree in the latter share their baselines.
-func (p *planner) digests(s *scenario.Scenario) (whole, baseline string) {
-	bare := *s
+// digests identifies what a run depends on, and the less that a run without snapshots
+// does. Points that agree in the latter share their baselines. s has its automatic
+// lengths chosen, and twin has those of its twins.
+func (p *planner) digests(s *scenario.Scenario, twin scenario.Run) (whole, baseline string) {
+	bare, backend := *s, p.options.Backend
+	if twin != s.Run {
+		backend += fmt.Sprint(twin.Warmup, twin.Duration)
+	}
+	bare.Run.Scale = scenario.AutoScale // a setup names its own
 	bare.Name, bare.Notes, bare.Algorithms, bare.Run.Seeds, bare.Observed = "", nil, nil, 0, nil
-	whole = digest(p.options.Backend, string(bare.YAML()))
+	whole = digest(backend, string(bare.YAML()))
 	bare.Snapshot, bare.Storage, bare.Costs = scenario.Snapshot{}, scenario.Storage{}, scenario.Costs{}
 	bare.Failures = nil
-	return whole, digest(p.options.Backend, string(bare.YAML()))
+	return whole, digest(backend, string(bare.YAML()))
 }
 
 // add names a setup, given the digest of its scenario.
 func (p *planner) add(scenarioDigest string, s setup) store.Setup {
+	if !s.size.Scale.Exact() {
+		scenarioDigest += fmt.Sprint(s.size.Scale)
+	}
 	name := store.Setup(digest(scenarioDigest, s.algorithm.Name, s.algorithm.Guarantee.String(), fmt.Sprint(s.twin)))
 	if len(p.setups) >= keptScenarios {
 		s.scenario = nil

@@ -62,7 +62,8 @@ type RunOptions struct {
 }
 
 // Run makes one run, whether or not the scenario meets the algorithm's needs,
-// and returns all that was seen. [results.NewRun] derives the metrics.
+// and returns all that was seen. [results.NewRun] derives the metrics. As in [Compare], it is
+// the run of a scale model if the scenario's run.scale calls for one.
 func Run(ctx context.Context, s *scenario.Scenario, algorithm algorithms.Spec, o RunOptions) (results.Observation, error) {
 	if err := (Options{Algorithms: []algorithms.Spec{algorithm}}).check(); err != nil {
 		return results.Observation{}, err
@@ -74,6 +75,10 @@ func Run(ctx context.Context, s *scenario.Scenario, algorithm algorithms.Spec, o
 	if s, err = s.With(); err != nil {
 		return results.Observation{}, err
 	}
-	seen, err := backend.Once(ctx, run.Config{Scenario: s, Algorithm: algorithm, Seed: cmp.Or(o.Seed, 1), KeepParts: o.KeepParts}, false)
-	return seen, trial.Locate(s, err)
+	size, err := trial.SizeFor(s, algorithm, o.Backend == realTime)
+	if err != nil {
+		return results.Observation{}, err
+	}
+	seen, err := backend.Once(ctx, run.Config{Scenario: s, Algorithm: algorithm, Seed: cmp.Or(o.Seed, 1), KeepParts: o.KeepParts}, size)
+	return seen, size.Locate(s, err)
 }

@@ -6,23 +6,21 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/backend/sim"
 	"github.com/snapbench/snapbench/harness/internal/backend/tcp"
 	"github.com/snapbench/snapbench/harness/internal/engine/run"
-	"github.com/snapbench/snapbench/harness/internal/trial"
+	"github.com/snapbench/snapbench/harness/internal/scale"
 	"github.com/snapbench/snapbench/results"
 )
 
 // Below saturation an algorithm's cost is hidden in idle time, so overhead comes
 // from a twin of each run whose sources are saturated. Nobody asked for that
 // run, so it has a budget: a nearly idle scenario has a twin many times its size.
-const (
-	leastTwinSteps = 8_000_000
-	// The saturated baseline goes first and decides. An algorithm's twin has more
-	// room, for its markers and control messages.
-	algorithmHeadroom = 4
-)
+//
+// The saturated baseline goes first and decides. An algorithm's twin has this many times
+// the room, for its markers and control messages.
+const algorithmHeadroom = 4
 
 // twinBudget depends on the scenario and the seed alone, as the results must.
 func twinBudget(baseline *results.Run, isBaseline bool) int64 {
-	steps := max(trial.TwinStepsPerDelivery*baseline.Deliveries, leastTwinSteps)
+	steps := max(scale.TwinStepsPerDelivery*baseline.Deliveries, scale.LeastTwinSteps)
 	if isBaseline {
 		return steps
 	}

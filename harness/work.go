@@ -33,7 +33,7 @@ type work struct {
 	queue    []*job // the next one last
 	progress Progress
 
-	cost, costDone float64 // the weights of the jobs to be made, and of those that have ended
+	cost, costDone float64 // of the jobs to be made, and of those that have ended
 	shareDone      float64 // as last reported
 }
 
@@ -83,7 +83,7 @@ func (w *work) enqueue(setups map[store.Setup]*setup) {
 				return
 			}
 			j := &job{Key: key(s), setup: setups[s], baseline: baseline}
-			j.detail = len(w.plan.Points) == 1 && each.Seed == point.Seeds[0] && !j.twin
+			j.detail = len(w.plan.Points) == 1 && each.Seed == point.Seeds[0] && !j.twin && !j.second
 			jobs[j.Key] = j
 			w.schedule(j, after)
 		}
@@ -93,6 +93,11 @@ func (w *work) enqueue(setups map[store.Setup]*setup) {
 		add(saturatedBaseline.Setup, jobs[baseline])
 		for _, cell := range point.Cells {
 			add(cell.Twin, jobs[saturatedBaseline])
+		}
+		for _, cell := range point.Cells {
+			for _, extra := range cell.Extras(each.Seed) {
+				add(extra, nil)
+			}
 		}
 	}
 	// The longest go first, so that the cores finish together. Those are the twins.
@@ -109,15 +114,6 @@ func (j *job) urgency() int {
 	return 0
 }
 
-// weight is a job's part in the progress of the whole. A twin has the cost of its
-// scenario, which is taken to load the system by half.
-func (j *job) weight() float64 {
-	if j.twin {
-		return 2 * j.cost
-	}
-	return j.cost
-}
-
 // schedule queues j, at once or behind the job that it must come after.
 func (w *work) schedule(j, after *job) {
 	w.progress.Runs++
@@ -130,7 +126,7 @@ func (w *work) schedule(j, after *job) {
 	default:
 		w.queue = append(w.queue, j)
 	}
-	w.cost += j.weight()
+	w.cost += j.cost
 }
 
 // has says whether a job's record is stored, with its detail if that is wanted.
@@ -157,11 +153,11 @@ func (w *work) runAndStore(ctx context.Context) error {
 func (w *work) accept(j *job, r store.Record) {
 	w.records[r.Key] = r
 	w.progress.Done++
-	w.costDone += j.weight()
+	w.costDone += j.cost
 	if r.Refused != "" {
 		w.progress.Done += len(j.next)
 		for _, needless := range j.next {
-			w.cost -= needless.weight()
+			w.cost -= needless.cost
 		}
 	} else {
 		w.queue = append(w.queue, j.next...)

@@ -65,28 +65,45 @@ func Snapshot(ctx context.Context, s *scenario.Scenario, algorithm algorithms.Sp
 	if err != nil {
 		return nil, err
 	}
-	o.Seed = cmp.Or(o.Seed, 1)
-	seen, err := trial.Backend(sim.Run).Once(ctx, run.Config{Scenario: s, Algorithm: algorithm, Seed: o.Seed, Progress: o.pass(0)}, false)
+	size, err := trial.SizeFor(s, algorithm, false)
 	if err != nil {
-		return nil, trial.Locate(s, err)
+		return nil, err
 	}
-	return explainRun(ctx, s, algorithm, seen, o)
+	given := run.Config{Scenario: s, Algorithm: algorithm, Seed: cmp.Or(o.Seed, 1), Progress: o.pass(0)}
+	c, err := size.Prepare(given)
+	if err != nil {
+		return nil, size.Locate(s, err)
+	}
+	seen, err := sim.Run(ctx, c)
+	if err != nil {
+		return nil, size.Locate(s, err)
+	}
+	x, err := explainRun(ctx, c, seen, o)
+	if err != nil || size.Scale.Exact() {
+		return x, err
+	}
+	given.Progress = nil
+	second, err := trial.Backend(sim.Run).Once(ctx, given, size.Second(algorithm))
+	if x.Scale = size.Describe(s, algorithm); int(x.Snapshot) <= len(second.Snapshots) {
+		x.Scale.Errors = map[string]float64{latencyMetric: (latency(second.Snapshots[x.Snapshot-1]) - x.Latency).Abs().Seconds()}
+	}
+	return x, err
 }
 
-func explainRun(ctx context.Context, s *scenario.Scenario, algorithm algorithms.Spec, seen results.Observation, o Options) (*Explanation, error) {
+// latencyMetric is the one whose error the explanation of a scale model gives.
+const latencyMetric = "snapshot_latency_p50_s"
+
+func explainRun(ctx context.Context, c run.Config, seen results.Observation, o Options) (*Explanation, error) {
 	chosen, choice, err := choose(seen, o.Snapshot)
 	if err != nil {
 		return nil, err
 	}
-	r, err := newReplay(s, algorithm, o.Seed, seen, chosen)
-	if err != nil {
-		return nil, err
-	}
+	r, algorithm := newReplay(c, seen, chosen), c.Algorithm
 	x := &Explanation{
-		Algorithm: algorithm.Name, Seed: o.Seed, Status: seen.Status, Reason: seen.Reason,
+		Algorithm: algorithm.Name, Seed: c.Seed, Status: seen.Status, Reason: seen.Reason,
 		Snapshot: chosen.ID, Choice: choice, Outcome: chosen.Outcome, Violation: chosen.Violation, Missing: chosen.Missing,
 		Triggered: chosen.Triggered, Latency: latency(chosen),
-		system: r.System, ownTimers: !coordinator.RulesOf(algorithm).SharedNumbers, checkpoints: seen.Checkpoints,
+		system: r.System, weights: r.Weights, ownTimers: !coordinator.RulesOf(algorithm).SharedNumbers, checkpoints: seen.Checkpoints,
 		flushes: r.Scenario.Network.Flow.Kind == scenario.FlinkFlow && r.Scenario.Network.Flow.Flush > 0,
 	}
 

@@ -332,13 +332,14 @@ func TestSnapshotsAreFoundAcrossCrashes(t *testing.T) {
 	s, algorithm := load(t, bank, "failures={at: [83ms], restart: 5ms}"), named("chandy-lamport")
 	system, err := s.Build(1)
 	require.NoError(t, err)
-	seen, err := sim.Run(t.Context(), run.Config{
+	c := run.Config{
 		Scenario: s, System: system, Algorithm: algorithm, Seed: 1,
 		Failures: &run.Failures{At: s.Crashes(1), Restart: s.Failures.Restart},
-	})
+	}
+	seen, err := sim.Run(t.Context(), c)
 	require.NoError(t, err)
 	for i, outcome := range []results.Outcome{results.Completed, results.Crashed, results.Completed} {
-		x, err := explainRun(t.Context(), s, algorithm, seen, Options{Seed: 1, Snapshot: algorithms.SnapshotID(i + 1)})
+		x, err := explainRun(t.Context(), c, seen, Options{Snapshot: algorithms.SnapshotID(i + 1)})
 		require.NoError(t, err)
 		assert.Equal(t, outcome, x.Outcome)
 		checkPath(t, x)

@@ -6,6 +6,7 @@ import (
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/diagram"
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
+	"github.com/snapbench/snapbench/harness/internal/engine/weight"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/results"
 	"github.com/snapbench/snapbench/workloads"
@@ -32,6 +33,10 @@ type Explanation struct {
 	// Latency runs from the trigger until it completed or was given up.
 	Latency time.Duration `json:"latency_ns"`
 
+	// Scale is nil unless the run is of a scale model. Each process and channel named is then
+	// one of many alike, and has its own figures. Totals are the whole job's.
+	Scale *results.Scale `json:"scale,omitempty"`
+
 	// Path is the critical path. The durations of its steps add up to Latency.
 	Path []Step `json:"critical_path"`
 
@@ -45,6 +50,7 @@ type Explanation struct {
 	checkpoints *results.Checkpoints
 	flushes     bool // messages wait in buffers for a timer
 	system      *workloads.System
+	weights     *weight.Weights
 	events      []trace.Event
 	picture     diagram.Options
 }

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -62,7 +63,9 @@ func (x *Explanation) describePart(p *part.Part, reached Progress, at time.Durat
 func (x *Explanation) describeChannels(cut part.Cut, judged bool) {
 	g := x.system.Graph
 	numbers, sizes := map[algorithms.ChannelID][]uint32{}, map[algorithms.ChannelID]units.Bytes{}
+	stoodFor := map[algorithms.ChannelID]float64{} // real messages, in a scale model
 	for m := range cut.Messages() {
+		stoodFor[m.Channel] += x.weights.Messages(&m.Record)
 		numbers[m.Channel] = append(numbers[m.Channel], m.Seq)
 		sizes[m.Channel] += m.Size
 	}
@@ -77,6 +80,7 @@ func (x *Explanation) describeChannels(cut part.Cut, judged bool) {
 		if c.Messages > 0 || c.faults() > 0 {
 			ends := g.Channel(id)
 			c.From, c.To, c.Numbers = x.system.Roles[ends.From].String(), x.system.Roles[ends.To].String(), runs(held)
+			c.Messages = int(math.Ceil(stoodFor[id]))
 			x.Channels = append(x.Channels, c)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/engine/part"
 	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/internal/engine/trace"
-	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
 )
 
@@ -26,14 +25,9 @@ type replay struct {
 
 func latency(s results.Snapshot) time.Duration { return s.Ended - s.Triggered }
 
-func newReplay(s *scenario.Scenario, algorithm algorithms.Spec, seed uint64, seen results.Observation, chosen results.Snapshot) (*replay, error) {
-	s, err := s.With()
-	if err != nil {
-		return nil, err
-	}
-	r := &replay{Config: run.Config{Scenario: s, Algorithm: algorithm, Seed: seed}, snapshot: chosen, id: chosen.ID}
+func newReplay(c run.Config, seen results.Observation, chosen results.Snapshot) *replay {
+	r := &replay{Config: c, snapshot: chosen, id: chosen.ID}
 	if seen.Failures != nil {
-		r.Failures = run.FailuresOf(s, seed)
 		for _, recovery := range seen.Failures.Recoveries {
 			if recovery.Crashed < chosen.Triggered {
 				r.crashes, r.born = r.crashes+1, recovery.Crashed
@@ -45,8 +39,7 @@ func newReplay(s *scenario.Scenario, algorithm algorithms.Spec, seed uint64, see
 			r.id--
 		}
 	}
-	r.System, err = s.Build(seed)
-	return r, err
+	return r
 }
 
 // reportTo has the next run tell its progress towards the snapshot's end.

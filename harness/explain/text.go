@@ -33,6 +33,12 @@ func (x *Explanation) WriteText(w io.Writer) error {
 	for _, line := range x.verdict() {
 		p.line("%s", line)
 	}
+	if x.Scale != nil {
+		p.line("This is a scale model: %s. Each process and channel below is one of many alike.", x.Scale)
+		if off, known := x.Scale.Errors[latencyMetric]; known {
+			p.line("In a second, coarser model this snapshot's latency differs by %s.", results.Seconds.Format(off))
+		}
+	}
 	x.writePath(&p)
 	x.writeProcesses(&p)
 	x.writeChannels(&p)

@@ -9,6 +9,7 @@ import (
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/backend/sim"
 	"github.com/snapbench/snapbench/harness/internal/engine/run"
+	"github.com/snapbench/snapbench/harness/internal/scale"
 	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
@@ -32,6 +33,7 @@ const (
 type lab struct {
 	*tuner
 	scenario *scenario.Scenario
+	size     trial.Size
 	repeat   string
 	paced    bool // saturating it changes it
 
@@ -53,14 +55,18 @@ type setting struct {
 func (s setting) end() time.Duration { return s.warmup + s.duration }
 
 func (t *tuner) newLab(ctx context.Context, s *scenario.Scenario, repeat string) (*lab, error) {
-	traits, err := trial.TraitsOf(s, 1)
+	size, err := trial.SizeFor(s, algorithms.None(), false)
+	if err != nil {
+		return nil, err
+	}
+	traits, err := size.Traits(s, 1)
 	if err != nil {
 		return nil, err
 	}
 	if traits.Paced && traits.Unlimited() {
 		return nil, s.Fault(trial.ServiceKey(s), "tuning measures costs with sources saturated, and with no service time and no link rate nothing would limit them; set a service time such as 10us")
 	}
-	l := &lab{tuner: t, scenario: s, repeat: repeat, paced: traits.Paced}
+	l := &lab{tuner: t, scenario: size.Job.Sized(s, false), size: size, repeat: repeat, paced: traits.Paced}
 	if err := l.budget(ctx); err != nil {
 		return nil, err
 	}
@@ -91,7 +97,7 @@ func (l *lab) budget(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		own *= min(trial.TwinStepsPerDelivery*idle/busy, 1)
+		own *= min(scale.TwinStepsPerDelivery*idle/busy, 1)
 	}
 	l.affordable = Seconds(min(max(runDeliveries/busy, own), year)).Duration()
 	return nil
@@ -180,9 +186,9 @@ func (l *lab) run(ctx context.Context, with setting, c run.Config) (seen results
 	s := *l.scenario
 	s.Run.Warmup, s.Run.Duration, s.Failures = with.warmup, with.duration, nil
 	s.Snapshot.Interval = cmp.Or(with.interval, s.Snapshot.Interval)
-	c.Scenario, c.Seed = &s, with.seed
+	c.Scenario, c.Seed, c.Saturated = &s, with.seed, with.saturated && l.paced
 	err = l.gate.Do(ctx, func(ctx context.Context) (err error) {
-		seen, err = trial.Backend(sim.Run).Once(ctx, c, with.saturated && l.paced)
+		seen, err = trial.Backend(sim.Run).Once(ctx, c, l.size)
 		return err
 	})
 	return seen, err

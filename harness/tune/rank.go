@@ -7,7 +7,6 @@ import (
 
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness"
-	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
 )
@@ -67,10 +66,10 @@ func obstacle(c harness.Candidate, force bool) *Unranked {
 func (t *tuner) rank(ctx context.Context, s *scenario.Scenario, repeat string, candidates []harness.Candidate) (Ranking, float64, error) {
 	l, err := t.newLab(ctx, s, repeat)
 	if err != nil {
-		return Ranking{}, 0, trial.Locate(s, err)
+		return Ranking{}, 0, err
 	}
 	answers, err := inParallel(len(candidates), func(i int) (answer, error) { return t.study(ctx, l, candidates[i]) })
 	r := rank(answers)
 	r.Load = l.load
-	return r, l.throughput, trial.Locate(s, err)
+	return r, l.throughput, l.size.Locate(s, err)
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness"
-	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/workloads"
@@ -89,7 +88,7 @@ func Scenario(ctx context.Context, s *scenario.Scenario, o Options) (*Result, er
 	if err != nil {
 		return nil, err
 	}
-	r.Name, r.scenario, r.Notes = s.Name, string(s.YAML()), append(r.assumptions(s.Run.Seeds), trial.Notes(s)...)
+	r.Name, r.scenario, r.Notes = s.Name, string(s.YAML()), append(r.assumptions(s.Run.Seeds), s.Notes...)
 	candidates, err := harness.Candidates(s, harness.Options{Algorithms: o.Algorithms, Require: o.Require})
 	if err != nil {
 		return nil, err

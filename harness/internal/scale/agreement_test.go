@@ -18,8 +18,7 @@ import (
 	"github.com/snapbench/snapbench/algorithms/barrier"
 	"github.com/snapbench/snapbench/algorithms/chandylamport"
 	"github.com/snapbench/snapbench/algorithms/laiyang"
-	"github.com/snapbench/snapbench/harness/internal/backend/sim"
-	"github.com/snapbench/snapbench/harness/internal/engine/run"
+	"github.com/snapbench/snapbench/harness"
 	"github.com/snapbench/snapbench/harness/internal/scale"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
@@ -37,17 +36,8 @@ func parse(t testing.TB, text string, set ...string) (*scenario.Scenario, *scale
 
 // figures runs a scenario at the scale that it asks for.
 func figures(t testing.TB, spec algorithms.Spec, text string, set ...string) results.Run {
-	s, job := parse(t, text, set...)
-	sc, err := job.Choose(s)
-	require.NoError(t, err, text)
-	sc, unsound := job.For(spec, sc)
-	require.Empty(t, unsound)
-	c, err := job.Prepare(run.Config{Scenario: s, Algorithm: spec, Seed: 1}, sc)
-	require.NoError(t, err, text)
-	if c.Failures = run.FailuresOf(c.Scenario, 1); c.Failures != nil {
-		c.Failures.JudgeOutput = job.JudgesOutput(sc)
-	}
-	seen, err := sim.Run(t.Context(), c)
+	s, _ := parse(t, text, set...)
+	seen, err := harness.Run(t.Context(), s, spec, harness.RunOptions{})
 	require.NoError(t, err, text)
 	require.Equal(t, results.OK, seen.Status, "%s\n%s", seen.Reason, text)
 	return results.NewRun(spec, 1, false, seen)

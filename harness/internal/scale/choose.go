@@ -89,6 +89,21 @@ func (j *Job) Unsound(s *scenario.Scenario) string {
 	return ""
 }
 
+// Caveats says what the error estimate of a job's scale model cannot show.
+func (j *Job) Caveats(s *scenario.Scenario, sc Scale) (caveats []string) {
+	if sc.Exact() {
+		return nil
+	}
+	if j.Drain(false) > 0 && slices.ContainsFunc(j.stages, (*stage).dependsOnChance) {
+		caveats = append(caveats, "Under backpressure, hashing leaves some channels fuller than others by chance, which a scale model evens out. "+
+			"With small or debloated buffers, and for algorithms that save on their first marker, channel state can be off by several times.")
+	}
+	if s.Failures != nil && !j.JudgesOutput(sc) {
+		caveats = append(caveats, "Committed output is not judged in the scale model of a job with windows. Every snapshot still is.")
+	}
+	return caveats
+}
+
 func span(s *scenario.Scenario) time.Duration { return s.Run.Warmup + s.Run.Duration }
 
 // Steps estimates the work of one run of a pipeline at full size, or returns 0 for another job.

@@ -41,18 +41,21 @@ const (
 	watermarkSize     units.Bytes = 16
 )
 
-// Of checks a scenario's workload and network, in a time that grows with its processes
-// and not with its channels.
-func Of(s *scenario.Scenario) (*Job, error) {
-	roles, err := s.Roles()
-	if err != nil {
+// Of reads a scenario's pipeline, in a time that grows with its processes and not with its
+// channels. Of any other workload it knows nothing, and its runs are exact.
+func Of(s *scenario.Scenario) (j *Job, err error) {
+	j = &Job{flow: s.Network.Flow}
+	if s.Workload.Kind != pipeline.Spec().Name {
+		return j, nil
+	}
+	if j.Roles, err = s.Roles(); err != nil {
 		return nil, err
 	}
-	j := &Job{Roles: roles, flow: s.Network.Flow}
-	if j.Layout, err = s.Network.Layout(roles); err != nil {
+	if j.Layout, err = s.Network.Layout(j.Roles); err != nil {
 		return nil, err
 	}
-	if s.Workload.Kind == pipeline.Spec().Name {
+	// A plug-in may have taken the name for something else.
+	if own, _ := pipeline.Spec().Roles(s.Workload); slices.Equal(own, j.Roles) {
 		j.readStages(s.Workload)
 	}
 	return j, nil

@@ -73,7 +73,7 @@ func (j *Job) Drain(saturated bool) time.Duration {
 // writeTime estimates how long the fixed part of the state takes to save and upload.
 func (j *Job) writeTime(s *scenario.Scenario) time.Duration {
 	largest := s.Workload.State
-	total := float64(largest) * float64(len(j.Roles))
+	total := float64(largest) * float64(s.Workload.Nodes)
 	for _, st := range j.stages {
 		size := st.State
 		if st.Increment > 0 {

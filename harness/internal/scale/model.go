@@ -15,17 +15,11 @@ import (
 	"github.com/snapbench/snapbench/workloads"
 )
 
-// Prepare completes a run's configuration from its scenario and seed: it chooses the
-// lengths that are automatic, and builds the system or its scale model.
-func (j *Job) Prepare(c run.Config, sc Scale) (_ run.Config, err error) {
-	c.Scenario = j.Sized(c.Scenario, c.Saturated)
-	if !sc.Exact() {
-		m := j.newModel(c.Scenario, sc, c.Saturated, c.Seed)
-		c.Weights, c.Layout = m.weights(), j.Layout
-		c.System, err = m.system()
-	} else if c.System, err = c.Scenario.Build(c.Seed); err == nil && c.Saturated {
-		c.System = c.System.Saturated()
-	}
+// Model gives a run the scale model of its scenario, whose lengths must not be automatic.
+func (j *Job) Model(c run.Config, sc Scale) (_ run.Config, err error) {
+	m := j.newModel(c.Scenario, sc, c.Saturated, c.Seed)
+	c.Weights, c.Layout = m.weights(), j.Layout
+	c.System, err = m.system()
 	return c, err
 }
 

@@ -1,12 +1,11 @@
 package trial
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/snapbench/snapbench/algorithms"
-	"github.com/snapbench/snapbench/harness/internal/engine/wiring"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/results"
@@ -27,21 +26,25 @@ type Traits struct {
 	linkRate       bool // some link has one
 }
 
-// TraitsOf builds the scenario's workload and network to find their traits.
-func TraitsOf(s *scenario.Scenario, seed uint64) (Traits, error) {
-	system, err := build(s, seed)
+// Traits builds the scenario's workload and network to find their traits.
+func (z Size) Traits(s *scenario.Scenario, seed uint64) (Traits, error) {
+	c, err := z.Prepare(run.Config{Scenario: s, Algorithm: algorithms.None(), Seed: seed})
+	if err != nil {
+		return Traits{}, z.Locate(s, err)
+	}
+	wires, err := c.Wire()
 	if err != nil {
 		return Traits{}, err
 	}
-	wires, err := wiring.New(s.Network, system)
-	if err != nil {
-		return Traits{}, err
+	system, roles := c.System, c.System.Roles
+	if !z.Scale.Exact() {
+		roles = z.Job.Roles
 	}
 	g := system.Graph
 	t := Traits{
-		processes: g.Processes(), size: g.Processes() + g.Channels(), cyclic: g.Cyclic(),
+		processes: len(roles), size: g.Processes() + g.Channels(), cyclic: g.Cyclic(),
 		selfSustaining: system.SelfSustaining, Endless: system.SelfSustaining, Detects: system.Property != nil,
-		serviceTime: slices.ContainsFunc(system.Roles, func(r workloads.Role) bool { return r.Service > 0 }),
+		serviceTime: slices.ContainsFunc(roles, func(r workloads.Role) bool { return r.Service > 0 }),
 	}
 	t.linkTime, t.linkRate = wires.Costs(g)
 	if system.SelfSustaining {
@@ -63,17 +66,26 @@ func (t Traits) Timeless() bool { return t.Endless && !t.serviceTime && !t.linkT
 // Unlimited reports whether only flow control would limit saturated sources.
 func (t Traits) Unlimited() bool { return !t.serviceTime && !t.linkRate }
 
-// Cost guesses at the steps of a run. It only decides which runs start first.
-func (t Traits) Cost(s *scenario.Scenario) float64 {
-	const busyRate = 10_000 // steps a second on each process and channel
-	rate := busyRate * float64(t.size)
-	if w := s.Workload; !t.Endless {
-		rate = float64(t.size) + float64(w.Rate)*float64(w.Nodes)
-		for _, stage := range w.Stages {
-			rate += float64(stage.Rate) * float64(cmp.Or(stage.Parallelism, 1)*len(w.Stages))
+// Cost guesses at the time that a run takes, in steps. It only decides which runs start
+// first, and how far progress has come.
+func (z Size) Cost(t Traits, s *scenario.Scenario, saturated bool) float64 {
+	const (
+		busyRate        = 10_000 // steps a second on each process and channel
+		stepsPerMessage = 4      // of a scale model, whose messages mostly travel alone
+	)
+	if !z.Scale.Exact() {
+		return stepsPerMessage * z.Scale.Messages
+	}
+	if steps := z.Job.Steps(s, saturated); steps > 0 {
+		return steps
+	}
+	span, rate := z.Job.Sized(s, saturated).Run, busyRate*float64(t.size)
+	if !t.Endless {
+		if rate = float64(t.size) + float64(s.Workload.Rate)*float64(s.Workload.Nodes); saturated {
+			rate *= 2
 		}
 	}
-	return rate * (s.Run.Warmup + s.Run.Duration).Seconds()
+	return rate * (span.Warmup + span.Duration).Seconds()
 }
 
 // Unmet says which of an algorithm's needs the scenario does not meet, if any.

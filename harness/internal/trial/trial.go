@@ -5,37 +5,25 @@ package trial
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/backend/sim"
 	"github.com/snapbench/snapbench/harness/internal/backend/tcp"
 	"github.com/snapbench/snapbench/harness/internal/engine/run"
-	"github.com/snapbench/snapbench/harness/internal/memory"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
 	"github.com/snapbench/snapbench/workloads"
 )
 
-// TwinStepsPerDelivery is how large a saturated run may be, in steps for each
-// delivery at the scenario's own load.
-const TwinStepsPerDelivery = 32
-
 // Backend makes one run.
 type Backend func(context.Context, run.Config) (results.Observation, error)
 
-// Once builds the workload and runs it. Unless c says otherwise, baselines and
-// saturated twins never crash.
-func (backend Backend) Once(ctx context.Context, c run.Config, saturated bool) (seen results.Observation, err error) {
-	if c.System, err = build(c.Scenario, c.Seed); err != nil {
-		return seen, err
-	}
-	if saturated {
-		c.System, c.Saturated = c.System.Saturated(), true
-	} else if c.Failures == nil && c.Algorithm.Trigger != algorithms.Never {
-		c.Failures = run.FailuresOf(c.Scenario, c.Seed)
+// Once prepares a run and makes it.
+func (backend Backend) Once(ctx context.Context, c run.Config, z Size) (results.Observation, error) {
+	c, err := z.Prepare(c)
+	if err != nil {
+		return results.Observation{}, err
 	}
 	return backend(ctx, c)
 }
@@ -43,19 +31,6 @@ func (backend Backend) Once(ctx context.Context, c run.Config, saturated bool) (
 // TooLarge reports whether a run passed its backend's limits.
 func TooLarge(err error) bool {
 	return errors.Is(err, sim.ErrTooLarge) || errors.Is(err, tcp.ErrTooLarge)
-}
-
-// Locate turns a backend's refusal into a fault of the scenario.
-func Locate(s *scenario.Scenario, err error) error {
-	switch {
-	case errors.Is(err, run.ErrTimeless):
-		return Timeless(s, err.Error())
-	case errors.Is(err, memory.ErrExhausted):
-		return fmt.Errorf("%w; allow more, or lower the rates, the buffer sizes or the number of processes", err)
-	case TooLarge(err):
-		return s.Fault("run.duration", err.Error()+"; shorten the run, or lower the rates, the buffer sizes or the number of processes")
-	}
-	return err
 }
 
 // Timeless is the fault of a scenario in which work takes no time.
@@ -72,8 +47,8 @@ func ServiceKey(s *scenario.Scenario) string {
 }
 
 // Notes is what any result of a scenario should say about it.
-func Notes(s *scenario.Scenario) []string {
-	notes := slices.Concat(s.Notes, s.Warnings())
+func (z Size) Notes(s *scenario.Scenario) []string {
+	notes := slices.Concat(s.Notes, s.Warnings(), z.Job.Caveats(s, z.Scale))
 	if s.Storage.Incremental && !slices.ContainsFunc(s.Workload.Stages, func(stage workloads.Stage) bool { return stage.Keys > 0 || stage.Increment > 0 }) {
 		notes = append(notes, "storage.incremental has no effect: no stage has keys, so every snapshot stores all the state.")
 	}

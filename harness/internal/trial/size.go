@@ -1,0 +1,142 @@
+package trial
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/snapbench/snapbench/algorithms"
+	"github.com/snapbench/snapbench/harness/internal/engine/run"
+	"github.com/snapbench/snapbench/harness/internal/memory"
+	"github.com/snapbench/snapbench/harness/internal/scale"
+	"github.com/snapbench/snapbench/harness/scenario"
+	"github.com/snapbench/snapbench/harness/units"
+	"github.com/snapbench/snapbench/results"
+	"github.com/snapbench/snapbench/workloads"
+)
+
+// Size is how a job's runs are made: in full, or as a scale model.
+type Size struct {
+	Job   *scale.Job
+	Scale scale.Scale
+}
+
+// SizeOf returns the size that a scenario's run.scale calls for. In real time there is
+// no scale model.
+func SizeOf(job *scale.Job, s *scenario.Scenario, realTime bool) (z Size, err error) {
+	if z.Job = job; !realTime {
+		z.Scale, err = job.Choose(s)
+	} else if s.Run.Scale > 0 {
+		err = s.Fault("run.scale", "the tcp backend runs no scale model; leave the key out, or use the sim backend")
+	}
+	return z, err
+}
+
+// SizeFor is [SizeOf] for a single run of one algorithm.
+func SizeFor(s *scenario.Scenario, algorithm algorithms.Spec, realTime bool) (Size, error) {
+	job, err := scale.Of(s)
+	if err != nil {
+		return Size{}, err
+	}
+	z, err := SizeOf(job, s, realTime)
+	if err != nil {
+		return z, err
+	}
+	z, unsound := z.For(algorithm)
+	if unsound != "" {
+		return z, s.Fault("run.scale", algorithm.Name+" "+unsound)
+	}
+	return z, nil
+}
+
+// For returns the size at which an algorithm runs, or else why it cannot.
+func (z Size) For(algorithm algorithms.Spec) (_ Size, unsound string) {
+	z.Scale, unsound = z.Job.For(algorithm, z.Scale)
+	return z, unsound
+}
+
+// Second returns the coarser size by which the error of a scale model is estimated.
+func (z Size) Second(algorithm algorithms.Spec) Size {
+	return Size{z.Job, z.Job.Second(algorithm, z.Scale)}
+}
+
+// Describe returns nil for a run in full.
+func (z Size) Describe(s *scenario.Scenario, algorithm algorithms.Spec) *results.Scale {
+	if z.Scale.Exact() {
+		return nil
+	}
+	return &results.Scale{
+		Width: z.Scale.Width, FullWidth: z.Job.Width(), Batch: z.Job.Batch(s, z.Scale), SecondWidth: z.Second(algorithm).Scale.Width,
+	}
+}
+
+// Prepare completes a run's configuration from its scenario and seed. Unless c says
+// otherwise, baselines and runs with saturated sources never crash.
+func (z Size) Prepare(c run.Config) (_ run.Config, err error) {
+	c.Scenario = z.Job.Sized(c.Scenario, c.Saturated)
+	if c.Failures == nil && !c.Saturated && c.Algorithm.Trigger != algorithms.Never {
+		if c.Failures = run.FailuresOf(c.Scenario, c.Seed); c.Failures != nil {
+			c.Failures.JudgeOutput = z.Job.JudgesOutput(z.Scale)
+		}
+	}
+	if !z.Scale.Exact() {
+		return z.Job.Model(c, z.Scale)
+	}
+	if c.System, err = z.build(c.Scenario, c.Seed); err == nil && c.Saturated {
+		c.System = c.System.Saturated()
+	}
+	return c, err
+}
+
+const (
+	// What it takes to lay out a workload and to find its traits. Running it takes more.
+	buildBytesPerProcess = 300
+	buildBytesPerChannel = 100
+
+	// Past these a workload refuses by itself, which says more and is the same everywhere.
+	mostProcesses = 1e6
+	mostChannels  = 4e6
+)
+
+// build is [scenario.Scenario.Build], if there is memory for it.
+func (z Size) build(s *scenario.Scenario, seed uint64) (*workloads.System, error) {
+	processes, channels := float64(s.Workload.Nodes+len(z.Job.Roles)), z.Job.Channels()
+	switch nodes := float64(s.Workload.Nodes); s.Workload.Topology {
+	case "", "complete":
+		channels += nodes * max(nodes-1, 0)
+	case "random", "grid":
+		channels += nodes * float64(cmp.Or(s.Workload.Degree, 4))
+	}
+	if processes <= mostProcesses && channels <= mostChannels {
+		release, err := memory.Claim(units.Bytes(processes*buildBytesPerProcess + channels*buildBytesPerChannel))
+		if err != nil {
+			return nil, fmt.Errorf("some %.0f processes and %.0f channels cannot be laid out: %w", processes, channels, err)
+		}
+		defer release()
+	}
+	return s.Build(seed)
+}
+
+// Locate turns a backend's refusal into a fault of the scenario, with what can be run instead.
+func (z Size) Locate(s *scenario.Scenario, err error) error {
+	switch {
+	case errors.Is(err, run.ErrTimeless):
+		return Timeless(s, err.Error())
+	case errors.Is(err, memory.ErrExhausted):
+		return fmt.Errorf("%w; allow more, or %s", err, z.remedy(s))
+	case TooLarge(err):
+		return s.Fault("run.duration", err.Error()+"; "+z.remedy(s))
+	}
+	return err
+}
+
+func (z Size) remedy(s *scenario.Scenario) string {
+	const lower = "lower the rates, the buffer sizes or the number of processes"
+	switch unsound := z.Job.Unsound(s); {
+	case unsound != "":
+		return lower + " (" + unsound + ")"
+	case z.Scale.Exact():
+		return "set run.scale to 8 to simulate a scale model, or " + lower
+	}
+	return "lengthen snapshot.interval, or shorten the run"
+}
