@@ -75,7 +75,7 @@ func TestRunsArePinned(t *testing.T) {
 
 // pin hashes a run's observation, and then its trace.
 func pin(t *testing.T, s *scenario.Scenario, spec algorithms.Spec) string {
-	size, err := once.SizeFor(s, spec, size)
+	size, err := once.SizeFor(s, spec, false)
 	require.NoError(t, err)
 	c := run.Config{Scenario: s, Algorithm: spec, Seed: 1, KeepParts: true}
 	unwatched, err := once.Backend(sim.Run).Once(t.Context(), c, size)
