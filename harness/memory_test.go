@@ -98,6 +98,7 @@ func TestAHookThatFillsTheMemoryIsStopped(t *testing.T) {
 func TestRunningOutOfMemoryIsNotStoredAndLosesNoRun(t *testing.T) {
 	var hungry atomic.Bool
 	spec := chandylamport.Spec()
+	spec.Name = "hungry"
 	spec.New = func(s algorithms.Setup) algorithms.Process {
 		if hungry.Load() {
 			return bottomless{do: algorithms.Host.Record}
