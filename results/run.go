@@ -114,7 +114,7 @@ func spans(snapshots []Snapshot) []Span {
 
 func (m *measurement) whyNoSnapshots() string {
 	if len(m.Snapshots) == 0 {
-		return fmt.Sprintf("none was triggered: the run lasts %v and the interval is %v; raise run.duration or lower snapshot.interval",
+		return fmt.Sprintf("none was triggered: the run lasts %v and the interval is %v; set run.duration to auto, or lower snapshot.interval",
 			m.end(), m.Interval)
 	}
 	last := &m.Snapshots[len(m.Snapshots)-1]
@@ -136,7 +136,7 @@ func (m *measurement) whyNoSnapshots() string {
 		reason += "; the last was waiting for " + last.Missing
 	}
 	if len(m.measured) == 0 {
-		reason += "; raise run.duration"
+		reason += "; set run.duration to auto"
 	}
 	return reason
 }

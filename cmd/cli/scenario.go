@@ -41,7 +41,13 @@ func (f *flags) load(args []string) (*scenario.Scenario, error) {
 			s.Algorithms = append(s.Algorithms, plugin.Name)
 		}
 	}
-	for _, warning := range s.Warnings() {
+	warned := s
+	if f.command.Name() == "tune" { // which chooses the lengths of its runs
+		if warned, err = s.With("run.duration=auto"); err != nil {
+			return nil, err
+		}
+	}
+	for _, warning := range warned.Warnings() {
 		f.say("warning: %s", warning)
 	}
 	return s, nil

@@ -43,7 +43,7 @@ With --cost there is no scenario, and the answer comes at once.`,
 	f.declare(c)
 	f.flags = t.flags(c, scenarioFlags, tuneRunFlags, outputFlags)
 	f.reword("format", "the `FORMAT` of the results: "+tuneFormats)
-	f.reword("out", "the `DIR` for plots and page (default snapbench-out/NAME-tune; none with --cost)")
+	f.reword("out", "the `DIR` for stored probes, plots and page (default snapbench-out/NAME-tune; none with --cost)")
 	c.RunE = func(c *cobra.Command, args []string) error {
 		if format, err := results.ParseFormat(f.format); err != nil || format == results.FormatBench {
 			return fmt.Errorf("--format: tune writes %s, not %q", tuneFormats, f.format)
@@ -98,16 +98,18 @@ func (f *tuneFlags) fromScenario(ctx context.Context, args []string) error {
 	o.Algorithms, o.Force, o.Require, o.Jobs, o.Flink = run.Algorithms, run.Force, run.Require, run.Jobs, flinkModes
 	o.Repeat = f.line("compare", append([]string{"algorithms", "seeds"}, f.own...)...)
 
+	o.Out = f.outDir(s.Name + "-tune")
+
 	bar := f.newProgressBar()
 	o.Progress = bar.Advance
 	r, err := tune.Scenario(ctx, s, o)
 	bar.close()
 	if err != nil && ctx.Err() != nil {
-		return errInterrupted
+		return fmt.Errorf("%w; the probes so far are stored in %s, and the same command resumes", errInterrupted, o.Out)
 	} else if err != nil {
 		return f.blameFlag(err)
 	}
-	return f.presentTuning(ctx, r, f.outDir(s.Name+"-tune"))
+	return f.presentTuning(ctx, r, o.Out)
 }
 
 // addFlinkModes gives a Flink job the exactly-once modes that it could switch to.

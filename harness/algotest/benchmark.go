@@ -10,6 +10,7 @@ import (
 
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness"
+	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/results"
 )
@@ -57,6 +58,12 @@ func inWorkload(b *testing.B, s *scenario.Scenario, specs []algorithms.Spec, run
 		m := &measurer{s, harness.Options{Algorithms: specs, Out: b.TempDir()}}
 		_, err = harness.DryRun(b.Context(), s, m.options)
 		check(b, err)
+		// Each algorithm is measured alone, but all must be at the scale of the whole comparison.
+		size, err := trial.SizeFor(s, algorithms.None(), false)
+		check(b, err)
+		if !size.Scale.Exact() {
+			s.Run.Scale = scenario.Scale(size.Scale.Width)
+		}
 		run(b, m)
 	})
 }
@@ -84,6 +91,9 @@ func (m *measurer) benchmarkSeed(b *testing.B, spec algorithms.Spec, seed uint64
 	}
 	if why := strings.TrimSpace(cell.Reason + " " + cell.OverheadFlag); why != "" {
 		log.Printf("%s: %s", b.Name(), why) // on standard output, benchstat would read it as configuration
+	}
+	if cell.Scale != nil && seed == 1 {
+		log.Printf("%s: a scale model: %s", b.Name(), cell.Scale)
 	}
 	if cell.Status == results.NotApplicable {
 		b.SkipNow()

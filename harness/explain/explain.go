@@ -174,7 +174,7 @@ func choose(seen results.Observation, wanted algorithms.SnapshotID) (s results.S
 }
 
 func noSnapshot(seen results.Observation, wanted algorithms.SnapshotID) error {
-	reason := "no snapshot was triggered; raise run.duration or lower snapshot.interval"
+	reason := "no snapshot was triggered; set run.duration to auto, or lower snapshot.interval"
 	switch {
 	case len(seen.Snapshots) > 0:
 		reason = fmt.Sprintf("there is no snapshot %d; the run has 1 to %d", wanted, len(seen.Snapshots))

@@ -30,6 +30,15 @@ func (r *Result) caveats() (remarks []results.Remark) {
 	beyond := func(one Recommendation, interval Seconds) (string, bool) {
 		return fmt.Sprintf(" (%s)", Seconds(one.forecast.measured)), float64(interval) > one.forecast.measured
 	}
+	add("Scale model", "A small system stood for the job, and the figures are at full size. Errors are estimated from a second, coarser one: %s.",
+		func(one Recommendation) (string, bool) {
+			if one.Scale == nil {
+				return "", false
+			} else if one.Scale.Errors == nil {
+				return fmt.Sprintf(" (%s; the second gave no figures)", one.Scale), true
+			}
+			return fmt.Sprintf(" (%s; cost ±%s, duration ±%s)", one.Scale, Seconds(one.Scale.Errors["cost_s"]), Seconds(one.Scale.Errors["snapshot_duration_s"])), true
+		})
 	add("Extrapolated", "The recommendation lies beyond the longest interval measured for %s. Raise run.duration to measure further.",
 		func(one Recommendation) (string, bool) { return beyond(one, one.Interval) })
 	add("Extrapolated", "The range ends beyond the longest interval measured for %s.", func(one Recommendation) (string, bool) {

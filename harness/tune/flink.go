@@ -25,9 +25,6 @@ const (
 // debloatTarget is Flink's default.
 const debloatTarget = time.Second
 
-// debloatSettles is about how long buffers take to find their size.
-const debloatSettles = 10 * time.Second
-
 // lines returns the configuration of a mode, with the settings of s that the
 // recommendation rests on.
 func (mode FlinkMode) lines(s *scenario.Scenario, interval time.Duration) (lines []string) {

@@ -3,6 +3,7 @@ package tune
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/scale"
 	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/scenario"
+	"github.com/snapbench/snapbench/harness/shell"
 	"github.com/snapbench/snapbench/results"
 )
 
@@ -35,12 +37,10 @@ type lab struct {
 	scenario *scenario.Scenario
 	size     trial.Size
 	repeat   string
-	paced    bool // saturating it changes it
+	settles  time.Duration // the warm-up of a saturated run
+	paced    bool          // saturating it changes it
 
-	affordable time.Duration // the length of a saturated run
-	throughput float64       // at saturation, without snapshots
-	load       float64       // as in [Ranking]
-	rampUp     float64       // as in [forecast]
+	calibration
 
 	baselines sync.Map // of func() (results.Observation, error), by setting
 }
@@ -50,12 +50,21 @@ type setting struct {
 	interval, warmup, duration time.Duration
 	seed                       uint64
 	saturated                  bool
+	scale                      scale.Scale
 }
 
 func (s setting) end() time.Duration { return s.warmup + s.duration }
 
+// calibration is what a lab knows before its first probe. It is exported to be stored.
+type calibration struct {
+	Affordable time.Duration // the length of a saturated run
+	Throughput float64       // at saturation, without snapshots
+	Load       float64       // as in [Ranking]
+	RampUp     float64       // as in [forecast]
+}
+
 func (t *tuner) newLab(ctx context.Context, s *scenario.Scenario, repeat string) (*lab, error) {
-	size, err := trial.SizeFor(s, algorithms.None(), false)
+	size, least, err := sizeOf(s)
 	if err != nil {
 		return nil, err
 	}
@@ -67,19 +76,31 @@ func (t *tuner) newLab(ctx context.Context, s *scenario.Scenario, repeat string)
 		return nil, s.Fault(trial.ServiceKey(s), "tuning measures costs with sources saturated, and with no service time and no link rate nothing would limit them; set a service time such as 10us")
 	}
 	l := &lab{tuner: t, scenario: size.Job.Sized(s, false), size: size, repeat: repeat, paced: traits.Paced}
-	if err := l.budget(ctx); err != nil {
-		return nil, err
+	l.settles = l.scenario.Run.Warmup
+	if !size.Scale.Exact() || s.Run.Warmup == scenario.Auto {
+		automatic := *s
+		automatic.Run.Warmup = scenario.Auto
+		l.settles = max(l.settles, size.Job.Sized(&automatic, true).Run.Warmup)
 	}
-	first := l.setting(l.firstInterval(), 1, true)
-	baseline, err := l.baseline(ctx, first)
-	if err != nil {
-		return nil, err
+	if repeat != "" && !size.Scale.Exact() {
+		l.repeat += " " + shell.Join("--set", fmt.Sprint("run.scale=", size.Scale.Width))
 	}
-	l.throughput = throughputOf(baseline)
-	if traits.Paced && !traits.Endless {
-		err = l.measureLoad(ctx)
-	}
-	return l, err
+	progress := t.portion(calibrationShare)
+	defer progress(1)
+	err = remembered(l, &l.calibration, "calibration", func() error {
+		// A scale model's run costs the same whatever its length, but a longer one is coarser.
+		if l.Affordable = max(l.span(), 2*least, (leastPeriods+1)*s.Snapshot.Interval, 2*l.settles); size.Scale.Exact() {
+			if err := l.budget(ctx); err != nil {
+				return err
+			}
+		}
+		baseline, err := l.baseline(ctx, l.setting(l.firstInterval(), 1, true), progress)
+		if l.Throughput = throughputOf(baseline); err == nil && traits.Paced && !traits.Endless {
+			err = l.measureLoad(ctx)
+		}
+		return err
+	})
+	return l, size.Locate(s, err)
 }
 
 // span is the length of the scenario's own runs.
@@ -99,7 +120,7 @@ func (l *lab) budget(ctx context.Context) error {
 		}
 		own *= min(scale.TwinStepsPerDelivery*idle/busy, 1)
 	}
-	l.affordable = Seconds(min(max(runDeliveries/busy, own), year)).Duration()
+	l.Affordable = Seconds(min(max(runDeliveries/busy, own), year)).Duration()
 	return nil
 }
 
@@ -117,15 +138,15 @@ func (l *lab) pilot(ctx context.Context, saturated bool) (float64, error) {
 // where one part of a job is busier than the rest, but can take too long to wait for.
 func (l *lab) measureLoad(ctx context.Context) error {
 	none, own := algorithms.None(), l.scenario.Run
-	calm, err := l.run(ctx, setting{warmup: own.Warmup, duration: own.Duration, seed: 1}, run.Config{Algorithm: none})
+	calm, err := l.run(ctx, setting{scale: l.size.Scale, warmup: own.Warmup, duration: own.Duration, seed: 1}, run.Config{Algorithm: none})
 	if err != nil {
 		return err
 	}
-	if l.load = min(throughputOf(calm)/l.throughput, 1); results.NewRun(none, 1, false, calm).Status == results.Diverging {
-		l.load = 1
+	if l.Load = min(throughputOf(calm)/l.Throughput, 1); results.NewRun(none, 1, false, calm).Status == results.Diverging {
+		l.Load = 1
 		return nil
 	}
-	span := max(l.span(), l.affordable/2)
+	span := max(l.span(), l.Affordable/2)
 	long, ok, err := l.timeCatchUp(ctx, span/4, span)
 	if !ok {
 		return err
@@ -136,7 +157,7 @@ func (l *lab) measureLoad(ctx context.Context) error {
 	}
 	// Only the part of a catch-up that grows with the backlog tells the load.
 	if slope := (long.took - short.took) / (long.backlog - short.backlog); slope > 0 {
-		l.load, l.rampUp = slope/(1+slope), max(long.took-slope*long.backlog, 0)
+		l.Load, l.RampUp = slope/(1+slope), max(long.took-slope*long.backlog, 0)
 	}
 	return nil
 }
@@ -147,7 +168,7 @@ type catchUp struct{ backlog, took float64 }
 // timeCatchUp crashes a run without snapshots, which leaves it all the input so far
 // to catch up on. It reports false if the run ended first.
 func (l *lab) timeCatchUp(ctx context.Context, crash, span time.Duration) (catchUp, bool, error) {
-	seen, err := l.run(ctx, setting{duration: span, seed: 1}, run.Config{Algorithm: algorithms.None(), Failures: &run.Failures{At: []time.Duration{crash}}})
+	seen, err := l.run(ctx, setting{scale: l.size.Scale, duration: span, seed: 1}, run.Config{Algorithm: algorithms.None(), Failures: &run.Failures{At: []time.Duration{crash}}})
 	if err != nil || seen.Status != results.OK {
 		return catchUp{}, false, err
 	}
@@ -157,7 +178,7 @@ func (l *lab) timeCatchUp(ctx context.Context, crash, span time.Duration) (catch
 }
 
 // longestInterval is the longest that a run can afford.
-func (l *lab) longestInterval() time.Duration { return rungBelow(l.affordable / (leastPeriods + 1)) }
+func (l *lab) longestInterval() time.Duration { return rungBelow(l.Affordable / (leastPeriods + 1)) }
 
 func (l *lab) firstInterval() time.Duration {
 	return min(rungBelow(l.scenario.Snapshot.Interval), l.longestInterval())
@@ -167,37 +188,44 @@ func (l *lab) firstInterval() time.Duration {
 func (l *lab) setting(interval time.Duration, seed uint64, saturated bool) setting {
 	warmup, duration := l.scenario.Run.Warmup, l.scenario.Run.Duration
 	if l.scenario.Network.Flow.Debloat > 0 { // Or buffers still growing would pass for a trend.
-		warmup = max(warmup, debloatSettles)
+		warmup = max(warmup, scale.DebloatSettles)
 	}
 	periods := duration / interval
 	if saturated { // A cost is the sharper the more snapshots it is taken from.
-		warmup = min(warmup, l.affordable/2)
-		periods = max(min(duration, l.affordable)/interval, min(l.affordable/4/interval, amplePeriods))
+		warmup = min(max(warmup, l.settles), l.Affordable/2)
+		periods = max(min(duration, l.Affordable)/interval, min(l.Affordable/4/interval, amplePeriods))
+	}
+	if !l.size.Scale.Exact() { // A shorter run has the finer grain.
+		periods = min(periods, amplePeriods)
 	}
 	return setting{
-		interval: interval, seed: seed, saturated: saturated,
+		scale: l.size.Scale, interval: interval, seed: seed, saturated: saturated,
 		warmup:   max((warmup+interval-1)/interval, 1) * interval,
 		duration: min(max(periods, leastPeriods), mostPeriods) * interval,
 	}
 }
 
-// run completes c and runs it, when there is room.
-func (l *lab) run(ctx context.Context, with setting, c run.Config) (seen results.Observation, err error) {
+func (l *lab) scenarioWith(with setting) *scenario.Scenario {
 	s := *l.scenario
 	s.Run.Warmup, s.Run.Duration, s.Failures = with.warmup, with.duration, nil
 	s.Snapshot.Interval = cmp.Or(with.interval, s.Snapshot.Interval)
-	c.Scenario, c.Seed, c.Saturated = &s, with.seed, with.saturated && l.paced
+	return &s
+}
+
+// run completes c and runs it, when there is room.
+func (l *lab) run(ctx context.Context, with setting, c run.Config) (seen results.Observation, err error) {
+	c.Scenario, c.Seed, c.Saturated = l.scenarioWith(with), with.seed, with.saturated && l.paced
 	err = l.gate.Do(ctx, func(ctx context.Context) (err error) {
-		seen, err = trial.Backend(sim.Run).Once(ctx, c, l.size)
+		seen, err = trial.Backend(sim.Run).Once(ctx, c, trial.Size{Job: l.size.Job, Scale: with.scale})
 		return err
 	})
 	return seen, err
 }
 
 // baseline is the run without snapshots, which the algorithms share.
-func (l *lab) baseline(ctx context.Context, with setting) (results.Observation, error) {
+func (l *lab) baseline(ctx context.Context, with setting, progress func(float64)) (results.Observation, error) {
 	once, _ := l.baselines.LoadOrStore(with, sync.OnceValues(func() (results.Observation, error) {
-		seen, err := l.run(ctx, with, run.Config{Algorithm: algorithms.None()})
+		seen, err := l.run(ctx, with, run.Config{Algorithm: algorithms.None(), Progress: progress})
 		switch work := newHistory(seen.Timeline); {
 		case err != nil:
 		case seen.Status != results.OK:

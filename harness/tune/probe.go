@@ -1,9 +1,11 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -12,6 +14,8 @@ import (
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness/internal/backend/sim"
 	"github.com/snapbench/snapbench/harness/internal/engine/run"
+	"github.com/snapbench/snapbench/harness/internal/scale"
+	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/shell"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/results"
@@ -22,38 +26,72 @@ const sameInterval = 0.01
 
 // probe measures an algorithm at one interval, or says what trouble it had there.
 // If the figures at saturation are already known, it takes them from there.
-func (l *lab) probe(ctx context.Context, spec algorithms.Spec, interval time.Duration, known *Probe) (Probe, *Unranked, error) {
-	seeds := l.scenario.Run.Seeds
+// It is the given share of the study.
+func (s *study) probe(ctx context.Context, interval time.Duration, known *Probe, share float64) (Probe, *Unranked, error) {
+	seeds := s.scenario.Run.Seeds
 	atLoad := seeds
-	if l.paced && l.Limits == (Limits{}) { // Those runs then only inform, and do not decide.
+	if s.paced && s.Limits == (Limits{}) { // Those runs then only inform, and do not decide.
 		atLoad = min(seeds, 2)
 	}
-	samples, err := inParallel(seeds, func(i int) (s sample, err error) {
-		if known == nil {
-			err = l.sampleSaturated(ctx, spec, l.setting(interval, uint64(i)+1, true), &s)
-		}
-		if err == nil && s.trouble == nil && l.paced && i < atLoad {
-			err = l.sampleAtLoad(ctx, spec, l.setting(interval, uint64(i)+1, false), &s)
-		}
-		return s, err
+	samples, err := inParallel(seeds, func(i int) (sample, error) {
+		return s.sample(ctx, s.scale, interval, uint64(i)+1, known == nil, s.paced && i < atLoad, s.portion(share/float64(seeds)))
 	})
 	if errors.Is(err, sim.ErrTooLarge) { // The first baseline was not, so the algorithm or the interval is the cause.
-		samples, err = append(samples, sample{trouble: &Unranked{Status: results.NotApplicable, Reason: err.Error()}}), nil
+		samples, err = append(samples, sample{Trouble: &Unranked{Status: results.NotApplicable, Reason: err.Error()}}), nil
 	}
 	if err != nil {
-		return Probe{}, nil, fmt.Errorf("running %s every %s: %w", spec.Name, units.FormatDuration(interval), err)
+		return Probe{}, nil, fmt.Errorf("running %s every %s: %w", s.spec.Name, units.FormatDuration(interval), err)
 	}
 	var trouble *Unranked
-	for _, s := range samples {
-		if s.trouble != nil && (trouble == nil || s.trouble.Fault != nil && trouble.Fault == nil) {
-			trouble = s.trouble
+	for _, one := range samples {
+		if one.Trouble != nil && (trouble == nil || one.Trouble.Fault != nil && trouble.Fault == nil) {
+			trouble = one.Trouble
 		}
 	}
 	if trouble != nil {
-		trouble.Algorithm, trouble.Reason = spec.Name, fmt.Sprintf("at an interval of %s, %s", Seconds(interval.Seconds()), trouble.Reason)
+		trouble.Algorithm, trouble.Reason = s.spec.Name, fmt.Sprintf("at an interval of %s, %s", Seconds(interval.Seconds()), trouble.Reason)
 		return Probe{}, trouble, nil
 	}
 	return summarize(Seconds(interval.Seconds()), samples, atLoad, known), nil, nil
+}
+
+// sample measures one seed, with the sources saturated or at the scenario's load or both.
+func (s *study) sample(ctx context.Context, at scale.Scale, interval time.Duration, seed uint64, saturated, atLoad bool, progress func(float64)) (one sample, err error) {
+	defer progress(1)
+	setting := func(saturated bool) setting {
+		with := s.setting(interval, seed, saturated)
+		with.scale = at
+		return with
+	}
+	about := fmt.Sprint(s.spec.Name, s.spec.Guarantee, setting(true), setting(false), saturated, atLoad)
+	err = remembered(s.lab, &one, about, func() (err error) {
+		if saturated {
+			err = s.sampleSaturated(ctx, s.spec, setting(true), &one, func(done float64) { progress(done / 2) })
+		}
+		if err == nil && one.Trouble == nil && atLoad {
+			err = s.sampleAtLoad(ctx, s.spec, setting(false), &one, func(done float64) { progress((1 + done) / 2) })
+		}
+		return err
+	})
+	return one, err
+}
+
+// scaleError measures the probe nearest to the recommendation again, at a second scale.
+func (s *study) scaleError(ctx context.Context, recommended Seconds) (*results.Scale, error) {
+	if s.scale.Exact() {
+		return nil, nil
+	}
+	distance := func(p Probe) float64 { return math.Abs(math.Log(float64(p.Interval / recommended))) }
+	nearest := slices.MinFunc(s.probes, func(a, b Probe) int { return cmp.Compare(distance(a), distance(b)) })
+	size := trial.Size{Job: s.size.Job, Scale: s.scale}
+	described := size.Describe(s.scenarioWith(s.setting(nearest.Interval.Duration(), 1, true)), s.spec)
+	second, err := s.sample(ctx, size.Second(s.spec).Scale, nearest.Interval.Duration(), 1, true, false, s.portion(0))
+	if err == nil && second.Trouble == nil {
+		described.Errors = map[string]float64{
+			"cost_s": math.Abs(second.Cost - nearest.Cost.Mean), "snapshot_duration_s": math.Abs(second.Duration - nearest.Duration.Mean),
+		}
+	}
+	return described, err
 }
 
 // summarize takes the figures at the scenario's load from the first atLoad samples.
@@ -77,38 +115,38 @@ func summarize(interval Seconds, samples []sample, atLoad int, known *Probe) Pro
 		return interval
 	}
 	p := Probe{
-		Achieved:  stretched(func(s sample) float64 { return s.achieved }),
-		Cost:      mean(func(s sample) float64 { return s.cost }),
-		Duration:  mean(func(s sample) float64 { return s.duration }),
-		Read:      mean(func(s sample) float64 { return s.read }),
-		lead:      mean(func(s sample) float64 { return s.lead }),
-		untouched: mean(func(s sample) float64 { return s.untouched }).Mean,
+		Achieved:  stretched(func(s sample) float64 { return s.Achieved }),
+		Cost:      mean(func(s sample) float64 { return s.Cost }),
+		Duration:  mean(func(s sample) float64 { return s.Duration }),
+		Read:      mean(func(s sample) float64 { return s.Read }),
+		lead:      mean(func(s sample) float64 { return s.Lead }),
+		untouched: mean(func(s sample) float64 { return s.Untouched }).Mean,
 	}
 	if known != nil {
 		p = *known
 	}
 	samples = samples[:atLoad]
-	p.Interval, p.AchievedAtLoad = interval, stretched(func(s sample) float64 { return s.achievedAtLoad })
-	p.P99 = Seconds(floats.Sum(each(func(s sample) float64 { return s.p99 })) / float64(len(samples))) // which may be infinite
-	p.slowest = worst(func(s sample) float64 { return s.slowest })
-	p.commitLag = worst(func(s sample) float64 { return s.commitLag })
+	p.Interval, p.AchievedAtLoad = interval, stretched(func(s sample) float64 { return s.AchievedAtLoad })
+	p.P99 = Seconds(floats.Sum(each(func(s sample) float64 { return s.P99 })) / float64(len(samples))) // which may be infinite
+	p.slowest = worst(func(s sample) float64 { return s.Slowest })
+	p.commitLag = worst(func(s sample) float64 { return s.CommitLag })
 	return p
 }
 
-func (l *lab) sampleSaturated(ctx context.Context, spec algorithms.Spec, with setting, s *sample) error {
+func (l *lab) sampleSaturated(ctx context.Context, spec algorithms.Spec, with setting, s *sample, progress func(float64)) error {
 	var cuts cutWatcher
 	// The crash comes too late to disturb the other figures, and the run ends before
 	// the work is redone: the pace of that is known.
 	crash := &run.Failures{At: []time.Duration{with.end() - 1}, Restart: 2 * with.duration}
-	seen, err := l.run(ctx, with, run.Config{Algorithm: spec, Failures: crash, WatchCut: cuts.watch})
+	seen, err := l.run(ctx, with, run.Config{Algorithm: spec, Failures: crash, WatchCut: cuts.watch, Progress: progress})
 	if err != nil {
 		return err
 	}
 	run := results.NewRun(spec, with.seed, l.paced, seen)
-	if s.trouble = l.trouble(run, seen, with); s.trouble != nil {
+	if s.Trouble = l.trouble(run, seen, with); s.Trouble != nil {
 		return nil
 	}
-	baseline, err := l.baseline(ctx, with)
+	baseline, err := l.baseline(ctx, with, nil)
 	if err != nil {
 		return err
 	}
@@ -117,13 +155,13 @@ func (l *lab) sampleSaturated(ctx context.Context, spec algorithms.Spec, with se
 	return nil
 }
 
-func (l *lab) sampleAtLoad(ctx context.Context, spec algorithms.Spec, with setting, s *sample) error {
-	seen, err := l.run(ctx, with, run.Config{Algorithm: spec})
+func (l *lab) sampleAtLoad(ctx context.Context, spec algorithms.Spec, with setting, s *sample, progress func(float64)) error {
+	seen, err := l.run(ctx, with, run.Config{Algorithm: spec, Progress: progress})
 	if err != nil {
 		return err
 	}
 	run := results.NewRun(spec, with.seed, false, seen)
-	if s.trouble = l.trouble(run, seen, with); s.trouble == nil {
+	if s.Trouble = l.trouble(run, seen, with); s.Trouble == nil {
 		s.atLoad(run, seen)
 	}
 	return nil
@@ -145,9 +183,9 @@ func (l *lab) trouble(run results.Run, seen results.Observation, with setting) *
 	case expired:
 		return &Unranked{Status: results.NoSnapshots, Reason: "snapshots reach snapshot.timeout, which is " + units.FormatDuration(l.scenario.Snapshot.Timeout)}
 	case run.Status == results.NoSnapshots:
-		return &Unranked{Status: run.Status, Reason: fmt.Sprintf("none completed in %s; lengthen run.duration", Seconds(with.duration.Seconds()))}
+		return &Unranked{Status: run.Status, Reason: fmt.Sprintf("none completed in %s; set run.duration to auto", Seconds(with.duration.Seconds()))}
 	case newRhythm(seen).periods < 2:
-		return &Unranked{Status: results.NoSnapshots, Reason: "too few complete to be measured; lengthen run.duration"}
+		return &Unranked{Status: results.NoSnapshots, Reason: "too few complete to be measured; set run.duration to auto"}
 	case slices.Contains(run.Growing, results.Durations):
 		return &Unranked{Status: results.Diverging, Reason: run.Reason}
 	}

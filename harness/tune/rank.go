@@ -70,6 +70,6 @@ func (t *tuner) rank(ctx context.Context, s *scenario.Scenario, repeat string, c
 	}
 	answers, err := inParallel(len(candidates), func(i int) (answer, error) { return t.study(ctx, l, candidates[i]) })
 	r := rank(answers)
-	r.Load = l.load
-	return r, l.throughput, l.size.Locate(s, err)
+	r.Load = l.Load
+	return r, l.Throughput, l.size.Locate(s, err)
 }

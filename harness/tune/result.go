@@ -114,6 +114,9 @@ type Recommendation struct {
 	// Flink is the lines of config.yaml that set it, if Flink has the algorithm.
 	Flink  []string `json:"flink,omitempty"`
 	Probes []Probe  `json:"probes,omitempty"`
+	// Scale is nil unless the probes are of a scale model. Its errors are those of a
+	// probe's cost_s and snapshot_duration_s.
+	Scale *results.Scale `json:"scale,omitempty"`
 
 	forecast *forecast
 	floored  bool // the floor cut Range short

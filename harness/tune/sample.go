@@ -10,12 +10,12 @@ import (
 	"github.com/snapbench/snapbench/results"
 )
 
-// sample is one seed's figures for a [Probe], unless it had trouble.
+// sample is one seed's figures for a [Probe], unless it had trouble. They are exported to be stored.
 type sample struct {
-	achieved, cost, duration, read, lead, untouched float64
-	achievedAtLoad, p99, slowest, commitLag         float64
+	Achieved, Cost, Duration, Read, Lead, Untouched float64
+	AchievedAtLoad, P99, Slowest, CommitLag         float64
 
-	trouble *Unranked
+	Trouble *Unranked
 }
 
 // cutWatcher notes what only the cuts of a run show.
@@ -98,13 +98,13 @@ func newRhythm(o results.Observation) rhythm {
 
 func (s *sample) atSaturation(seen, baseline results.Observation, cuts cutWatcher) {
 	r, throughput := newRhythm(seen), throughputOf(baseline)
-	s.achieved, s.untouched = r.period, cuts.untouched
-	s.cost = lostPerPeriod(newHistory(baseline.Timeline), newHistory(seen.Timeline), r) / throughput
+	s.Achieved, s.Untouched = r.period, cuts.untouched
+	s.Cost = lostPerPeriod(newHistory(baseline.Timeline), newHistory(seen.Timeline), r) / throughput
 	// From empty buffers, the idler processes of a job run ahead of its steady pace.
 	// A restart does not repeat that gain if it restores what was in flight.
 	first := min(float64(cuts.firstFinished)/throughput, cuts.firstSaved.Seconds())
-	s.lead = first - seen.Snapshots[0].Triggered.Seconds()*(1-s.cost/r.period)
-	s.read = seen.Failures.Recoveries[0].Read.Seconds()
+	s.Lead = first - seen.Snapshots[0].Triggered.Seconds()*(1-s.Cost/r.period)
+	s.Read = seen.Failures.Recoveries[0].Read.Seconds()
 
 	var durations []float64
 	for _, snapshot := range r.snapshots {
@@ -112,23 +112,23 @@ func (s *sample) atSaturation(seen, baseline results.Observation, cuts cutWatche
 			durations = append(durations, (snapshot.Ended - snapshot.Triggered).Seconds())
 		}
 	}
-	s.duration = results.NewEstimate(durations).Mean
+	s.Duration = results.NewEstimate(durations).Mean
 }
 
 func (s *sample) atLoad(run results.Run, seen results.Observation) {
-	s.p99, _ = run.Metrics.Get("record_latency_p99_s")
+	s.P99, _ = run.Metrics.Get("record_latency_p99_s")
 	if slices.Contains(run.Growing, results.Backlog) {
-		s.p99 = math.Inf(1)
+		s.P99 = math.Inf(1)
 	}
-	s.slowest, _ = run.Metrics.Get("snapshot_latency_max_s")
+	s.Slowest, _ = run.Metrics.Get("snapshot_latency_max_s")
 
 	r := newRhythm(seen)
 	var wait time.Duration
 	for _, snapshot := range r.snapshots {
 		wait = max(wait, snapshot.CommitDelayMax)
 	}
-	s.achievedAtLoad, s.commitLag = r.period, wait.Seconds()-r.period
+	s.AchievedAtLoad, s.CommitLag = r.period, wait.Seconds()-r.period
 	if wait == 0 { // Without a sink, count as if any process had output.
-		s.commitLag = s.slowest
+		s.CommitLag = s.Slowest
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness"
 	"github.com/snapbench/snapbench/harness/internal/engine/coordinator"
+	"github.com/snapbench/snapbench/harness/internal/scale"
 	"github.com/snapbench/snapbench/results"
 )
 
@@ -49,7 +50,8 @@ func rungAbove(d time.Duration) time.Duration { return rungBelow((rungBelow(d)*5
 type study struct {
 	*lab
 	spec     algorithms.Spec
-	probes   []Probe // by interval
+	scale    scale.Scale // that the algorithm allows
+	probes   []Probe     // by interval
 	troubled []time.Duration
 	trouble  *Unranked // the last
 }
@@ -60,9 +62,16 @@ func (t *tuner) study(ctx context.Context, l *lab, c harness.Candidate) (answer,
 	if u := obstacle(c, t.Force); u != nil {
 		return answer{unranked: u}, nil
 	}
-	s := &study{lab: l, spec: c.Spec}
+	size, unsound := l.size.For(c.Spec)
+	if unsound != "" {
+		return answer{unranked: &Unranked{Algorithm: c.Name, Status: results.NotApplicable, Reason: unsound}}, nil
+	}
+	s := &study{lab: l, spec: c.Spec, scale: size.Scale}
 	for wanted := []time.Duration{l.firstInterval()}; len(wanted) > 0; wanted = s.wanted() {
-		p, trouble, err := l.probe(ctx, c.Spec, wanted[0], nil)
+		const unforeseen = 2 // probes that later ones may yet call for
+		share := left / float64(max(len(wanted)+unforeseen, usualProbes-len(s.probes)))
+		left -= share
+		p, trouble, err := s.probe(ctx, wanted[0], nil, share)
 		if err != nil {
 			return answer{}, err
 		}
@@ -75,10 +84,6 @@ func (t *tuner) study(ctx context.Context, l *lab, c harness.Candidate) (answer,
 			}
 			s.troubled, s.trouble = append(s.troubled, wanted[0]), trouble
 		}
-		const unforeseen = 2 // probes that later ones may yet call for
-		share := left / float64(len(wanted)+unforeseen)
-		left -= share
-		t.advance(share)
 	}
 	if len(s.probes) == 0 {
 		return answer{unranked: s.trouble}, nil
@@ -99,7 +104,9 @@ func (t *tuner) study(ctx context.Context, l *lab, c harness.Candidate) (answer,
 	}
 	a.Algorithm, a.Guarantee, a.Probes = c.Name, c.Guarantee.String(), s.probes
 	a.Flink = t.Flink[c.Name].lines(l.scenario, a.Interval.Duration())
-	return a, nil
+	var err error
+	a.Scale, err = s.scaleError(ctx, a.Interval)
+	return a, err
 }
 
 // descend tries shorter intervals for as long as the limits are not met. Snapshots
@@ -111,7 +118,7 @@ func (s *study) descend(ctx context.Context) (fault *Unranked, err error) {
 		if first.AchievedAtLoad > first.Interval || next < leastInterval {
 			break
 		}
-		p, trouble, err := s.probe(ctx, s.spec, next, &first)
+		p, trouble, err := s.probe(ctx, next, &first, 0)
 		switch {
 		case err != nil, trouble != nil && trouble.Fault != nil:
 			return trouble, err
@@ -125,8 +132,8 @@ func (s *study) descend(ctx context.Context) (fault *Unranked, err error) {
 
 // forecast keeps clear of the intervals that had trouble.
 func (s *study) forecast() *forecast {
-	m := measuredModel(*s.Failures, s.load, s.probes)
-	m.rampUp = s.rampUp
+	m := measuredModel(*s.Failures, s.Load, s.probes)
+	m.rampUp = s.RampUp
 	first, last := s.probes[0], s.probes[len(s.probes)-1]
 	if first.Achieved == first.Interval {
 		m.belowShortest = SearchRange

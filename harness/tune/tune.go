@@ -16,6 +16,7 @@ import (
 
 	"github.com/snapbench/snapbench/algorithms"
 	"github.com/snapbench/snapbench/harness"
+	"github.com/snapbench/snapbench/harness/internal/store"
 	"github.com/snapbench/snapbench/harness/scenario"
 	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/workloads"
@@ -45,6 +46,7 @@ type Options struct {
 	Require    *algorithms.Guarantee
 	Jobs       int
 	Repeat     string
+	Out        string // keeps the probes, so that the same call resumes
 
 	// Flink gives, by name, the algorithms that Flink has. They get configuration
 	// lines, and are tuned again to show what buffer debloating would change.
@@ -78,8 +80,8 @@ func Cost(cost time.Duration, o Options) (*Result, error) {
 //
 // What an algorithm does wrong is in the result. An error is a fault in the input,
 // or the context's.
-func Scenario(ctx context.Context, s *scenario.Scenario, o Options) (*Result, error) {
-	s, err := s.With()
+func Scenario(ctx context.Context, s *scenario.Scenario, o Options) (_ *Result, err error) {
+	s, err = s.With()
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +90,15 @@ func Scenario(ctx context.Context, s *scenario.Scenario, o Options) (*Result, er
 	if err != nil {
 		return nil, err
 	}
-	r.Name, r.scenario, r.Notes = s.Name, string(s.YAML()), append(r.assumptions(s.Run.Seeds), s.Notes...)
+	size, _, err := sizeOf(s)
+	if err != nil {
+		return nil, err
+	}
+	anyLength, err := s.With("run.duration=auto") // whose warnings are not about a length that tuning does not keep to
+	if err != nil {
+		return nil, err
+	}
+	r.Name, r.scenario, r.Notes = s.Name, string(s.YAML()), append(r.assumptions(s.Run.Seeds), size.Notes(anyLength)...)
 	candidates, err := harness.Candidates(s, harness.Options{Algorithms: o.Algorithms, Require: o.Require})
 	if err != nil {
 		return nil, err
@@ -115,7 +125,13 @@ func Scenario(ctx context.Context, s *scenario.Scenario, o Options) (*Result, er
 	modes := slices.DeleteFunc(slices.Clone(candidates), func(c harness.Candidate) bool {
 		return o.Flink[c.Name] == "" || s.Network.Flow.Kind != scenario.FlinkFlow || obstacle(c, o.Force) != nil
 	})
-	t := newTuner(o, len(candidates)+len(modes))
+	t := newTuner(o, float64(len(candidates)+len(modes))+calibrationShare*float64(1+min(len(modes), 1)))
+	if o.Out != "" {
+		if t.stored, err = store.OpenProbes(o.Out, store.Code{Model: harness.ModelVersion(), Build: harness.BuildID()}); err != nil {
+			return nil, fmt.Errorf("cannot read the store: %w", err)
+		}
+		defer func() { err = cmp.Or(err, t.stored.Close()) }()
+	}
 	var throughput float64
 	if r.Ranking, throughput, err = t.rank(ctx, s, o.Repeat, candidates); err != nil {
 		return nil, err

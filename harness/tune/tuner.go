@@ -6,19 +6,21 @@ import (
 	"sync"
 
 	"github.com/snapbench/snapbench/harness/internal/memory"
+	"github.com/snapbench/snapbench/harness/internal/store"
 )
 
 // tuner is what the studies of one call share.
 type tuner struct {
 	Options
-	gate *memory.Gate // which every run goes through
+	gate   *memory.Gate  // which every run goes through
+	stored *store.Probes // nil without Out
 
 	mu       sync.Mutex
 	progress float64 // in studies
-	studies  int
+	studies  float64
 }
 
-func newTuner(o Options, studies int) *tuner {
+func newTuner(o Options, studies float64) *tuner {
 	return &tuner{Options: o, gate: memory.NewGate(cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))), studies: studies}
 }
 
@@ -27,7 +29,22 @@ func (t *tuner) advance(share float64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.progress += share; t.Progress != nil {
-		t.Progress(min(t.progress/float64(t.studies), 1))
+		t.Progress(min(t.progress/t.studies, 1))
+	}
+}
+
+// calibrationShare is about what setting up a lab takes, in studies.
+const calibrationShare = 0.2
+
+// portion returns the function that some work tells how far it has come, from 0 to 1.
+// The whole of it is the given share of a study.
+func (t *tuner) portion(share float64) func(done float64) {
+	var reported float64
+	return func(done float64) {
+		if done = min(done, 1); done > reported {
+			t.advance(share * (done - reported))
+			reported = done
+		}
 	}
 }
 

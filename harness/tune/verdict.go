@@ -25,6 +25,9 @@ func subject(algorithm string) string { return cmp.Or(algorithm, "given cost") }
 
 func (r *Result) title() string {
 	failures := fmt.Sprintf("MTBF %s, restart %s", units.FormatDuration(r.MTBF.Duration()), units.FormatDuration(r.Restart.Duration()))
+	if slices.ContainsFunc(r.Recommendations, func(one Recommendation) bool { return one.Scale != nil }) {
+		failures += " · scale model"
+	}
 	return strings.TrimPrefix(r.Name+" · "+failures, " · ")
 }
 

@@ -25,10 +25,10 @@ const (
 	// quick cores do in over ten seconds.
 	exactSteps = 300e6
 	// runMessages is the size of a model's run, which then takes about a fifth of a second.
-	runMessages = 400e3
+	runMessages = 300e3
 	// Each channel carries at least so many messages, which can make a model that keeps
 	// every instance larger, up to a limit.
-	channelMessages, mostMessages = 50, 6 * runMessages
+	channelMessages, mostMessages = 50, 2.4e6
 	// leastRecords is how many the sources must emit for a job to have rates to speak of.
 	leastRecords = 1000
 	// surveyWidth is that of the shape from which the full job's traffic is estimated.
@@ -45,23 +45,29 @@ const (
 // Choose returns the scale for a scenario's runs. It follows from the scenario alone. The
 // error is the scenario's: it asks for a scale model of a job that has none.
 func (j *Job) Choose(s *scenario.Scenario) (Scale, error) {
-	asked, unsound := s.Run.Scale, j.Unsound(s)
-	switch {
+	// The model of a small job must still be much quicker than the job.
+	return j.ChooseFor(s, j.comparisonSteps(s), min(max(j.Steps(s, false)/20, runMessages/6), runMessages))
+}
+
+// ChooseFor is Choose for work that would take so many steps in all if it were exact,
+// and in which each run of a model may send so many messages.
+func (j *Job) ChooseFor(s *scenario.Scenario, steps, messages float64) (Scale, error) {
+	// A step of a wide system takes longer, since it misses the processor's caches.
+	const cachedChannels = 512
+	steps *= math.Pow(max(j.Channels()/cachedChannels, 1), 0.25)
+
+	switch asked, unsound := s.Run.Scale, j.Unsound(s); {
 	case asked > 0 && unsound != "":
 		return Scale{}, s.Fault("run.scale", unsound+"; leave the key out, and the run is exact")
-	case asked == scenario.Exact, unsound != "", asked == scenario.AutoScale && j.comparisonSteps(s) <= exactSteps:
+	case asked == scenario.Exact, unsound != "", asked == scenario.AutoScale && steps <= exactSteps:
 		return Scale{}, nil
-	}
-	// The model of a small job must still be much quicker than the job.
-	steps := j.Steps(s, false)
-	messages := min(max(steps/20, runMessages/8), runMessages)
-	switch {
 	case asked == scenario.AutoScale:
 		return j.fit(s, messages), nil
-	case int(asked) >= j.Width() && steps <= messages:
+	case int(asked) >= j.Width() && j.Steps(s, false) <= messages: // there is nothing to leave out
 		return Scale{}, nil
+	default:
+		return j.withRoom(Scale{min(int(asked), j.Width()), messages}), nil
 	}
-	return j.withRoom(Scale{min(int(asked), j.Width()), messages}), nil
 }
 
 // Unsound says why a job has no scale model, or returns "".
@@ -131,10 +137,8 @@ func (j *Job) Steps(s *scenario.Scenario, saturated bool) float64 {
 	return steps
 }
 
-// comparisonSteps is the work of comparing a scenario's algorithms at full size, counted
-// in the steps of a small system. A wide one misses the processor's caches.
+// comparisonSteps is the work of comparing a scenario's algorithms at full size.
 func (j *Job) comparisonSteps(s *scenario.Scenario) float64 {
-	const cachedChannels = 512
 	own, runs := j.Steps(s, false), float64(len(s.Algorithms)+1)
 	steps := own * runs
 	if slices.ContainsFunc(j.stages, func(st *stage) bool { return st.isSource() && st.Rate != units.MaxRate }) {
@@ -144,7 +148,7 @@ func (j *Job) comparisonSteps(s *scenario.Scenario) float64 {
 			steps += most // the baseline's twin is given up, and the others are not tried
 		}
 	}
-	return steps * float64(s.Run.Seeds) * math.Pow(max(j.Channels()/cachedChannels, 1), 0.25)
+	return steps * float64(s.Run.Seeds)
 }
 
 // fit divides a budget of messages between width and grain. Width matters under

@@ -41,7 +41,7 @@ func (j *Job) Sized(s *scenario.Scenario, saturated bool) *scenario.Scenario {
 	}
 	if s.Run.Duration == scenario.Auto {
 		schedule := s.Snapshot
-		period := max(schedule.Interval, min(drain+j.writeTime(s), schedule.Timeout)+schedule.MinPause, cycle, window/2)
+		period := max(schedule.Interval, j.Pace(s, saturated), cycle, window/2)
 		length := max(periods*min(period, year/periods), min(leastDuration, 1000*schedule.Interval))
 		if f := s.Failures; f != nil && len(f.At) > 0 { // and time to recover from the last crash
 			length = max(length, f.At[len(f.At)-1]-sized.Run.Warmup+f.Detect+f.Restart+periods*period/2)
@@ -53,6 +53,11 @@ func (j *Job) Sized(s *scenario.Scenario, saturated bool) *scenario.Scenario {
 
 func wholeSeconds(d time.Duration) time.Duration {
 	return (min(d, year) + time.Second - 1).Truncate(time.Second)
+}
+
+// Pace estimates the shortest time from one trigger to the next.
+func (j *Job) Pace(s *scenario.Scenario, saturated bool) time.Duration {
+	return min(j.Drain(saturated)+j.writeTime(s), s.Snapshot.Timeout) + s.Snapshot.MinPause
 }
 
 // Drain estimates how long a marker would wait behind full buffers. It is 0 if they

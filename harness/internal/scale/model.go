@@ -87,6 +87,9 @@ func (j *Job) newModel(s *scenario.Scenario, sc Scale, saturated bool, seed uint
 	if _, drain := m.buffered(m.traffic); backpressured {
 		length += min(drain, 1000*length) // filling the buffers takes messages too
 	}
+	if saturated { // Such a run gives only the overhead, which needs less detail.
+		sc.Messages /= 2
+	}
 	m.grain = m.shape.grain(length, sc.Messages)
 
 	// A message should also be small beside the buffers, or they would seem to hold more.

@@ -37,7 +37,7 @@ type header struct {
 type Journal struct{ file *os.File }
 
 // Create starts a journal in the output folder dir, which it makes if need be.
-// The plan becomes the one that [Read] reports.
+// The plan, if there is one, becomes the one that [Read] reports.
 func Create(dir string, code Code, plan *Plan) (*Journal, error) {
 	if err := os.MkdirAll(filepath.Join(dir, folder), 0o777); err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func Create(dir string, code Code, plan *Plan) (*Journal, error) {
 		return nil, err
 	}
 	j := &Journal{file}
-	if err = j.write(header{format, code, now}); err == nil {
+	if err = j.write(header{format, code, now}); err == nil && plan != nil {
 		err = j.write(plan)
 	}
 	if err != nil {

@@ -34,7 +34,8 @@ func (c *Contents) Save(dir string) error {
 	saved := map[Key]bool{}
 	for trial := range c.plan.Trials() {
 		for _, cell := range c.plan.Points[trial.Point].Cells {
-			for _, key := range []Key{{cell.Run, trial.Seed}, {cell.Twin, trial.Seed}} {
+			for _, setup := range append(cell.Extras(trial.Seed), cell.Run, cell.Twin) {
+				key := Key{setup, trial.Seed}
 				if r, ok := c.records[key]; ok && !saved[key] && err == nil {
 					saved[key], err = true, journal.Append(r)
 				}

@@ -1,0 +1,32 @@
+package tune
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/gob"
+	"fmt"
+)
+
+// remembered takes figures from the store if an earlier call measured them, and otherwise
+// measures and stores them. about says what they depend on, besides the lab's scenario.
+func remembered[T any](l *lab, figures *T, about string, measure func() error) error {
+	if l.stored == nil {
+		return measure()
+	}
+	key := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s\n%v\n%q\n%s", l.scenario.YAML(), l.size.Scale, l.repeat, about)))
+	if gob.NewDecoder(bytes.NewReader(l.stored.Get(key))).Decode(figures) == nil {
+		return nil
+	}
+	if err := measure(); err != nil {
+		return err
+	}
+	var encoded bytes.Buffer // in gob, since a figure may be infinite
+	err := gob.NewEncoder(&encoded).Encode(figures)
+	if err == nil {
+		err = l.stored.Put(key, encoded.Bytes())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot store runs: %w", err)
+	}
+	return nil
+}
