@@ -49,6 +49,19 @@ func TestPredictsRealJobsWithinAFifth(t *testing.T) {
 	}
 }
 
+func TestTurnaroundOnlyBetweenBackToBackCheckpoints(t *testing.T) {
+	paths, err := filepath.Glob(filepath.Join("testdata", "*.json"))
+	require.NoError(t, err)
+	var paused []string
+	for _, path := range paths {
+		name := strings.TrimSuffix(filepath.Base(path), ".json")
+		if mustImport(t, load(t, name).texts()...).Scenario.Snapshot.MinPause > 0 {
+			paused = append(paused, name)
+		}
+	}
+	assert.Equal(t, []string{"2.2.0-inprogress", "2.2.0-skew", "2.2.0-state"}, paused)
+}
+
 func TestObservedFiguresNeverFeedThePrediction(t *testing.T) {
 	for _, name := range []string{"2.2.0-aligned", "2.2.0-unaligned", "2.2.0-aligned-timeout", "2.2.0-state"} {
 		original := load(t, name)

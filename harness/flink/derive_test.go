@@ -93,41 +93,71 @@ var busyJob = job(
 	vertex{name: "sink", parallelism: 2, inputs: "source:REBALANCE", in: 20e6, sizeIn: 50, busy: 1},
 )
 
-func TestBatchingKeepsBytesAndTimes(t *testing.T) {
+func TestFiguresAreTheJobsOwn(t *testing.T) {
+	r := mustImport(t, "execution.checkpointing.interval: 10min\nexecution.checkpointing.min-pause: 5min",
+		`{"counts": {"total": 1}, "history": [{"id": 1, "status": "COMPLETED", "end_to_end_duration": 20}]}`,
+		job(
+			vertex{name: "source", parallelism: 32, out: 3_200_000, sizeOut: 50, busy: 0.02},
+			vertex{name: "sink", parallelism: 32, inputs: "source:HASH", in: 3_200_000, sizeIn: 50, busy: 0.05},
+		))
+	s := r.Scenario
+	source, sink := s.Workload.Stages[0], s.Workload.Stages[1]
+	assert.Regexp(t, `rate: 1000 +# measured`, string(r.YAML))
+	assert.EqualValues(t, 50, source.RecordSize)
+	assert.Equal(t, []int{32, 32}, []int{source.Parallelism, sink.Parallelism})
+	assert.Equal(t, []time.Duration{20 * time.Microsecond, 50 * time.Microsecond}, []time.Duration{source.Service, sink.Service})
+	assert.Equal(t, []time.Duration{10 * time.Minute, 5 * time.Minute}, []time.Duration{s.Snapshot.Interval, s.Snapshot.MinPause})
+	assert.Equal(t, []time.Duration{scenario.Auto, scenario.Auto}, []time.Duration{s.Run.Warmup, s.Run.Duration})
+	assert.EqualValues(t, 32_000, s.Observed.Throughput)
+	assert.InEpsilon(t, 32_000, predict(t, s).Metrics["throughput_per_s"].Mean, 0.01)
+}
+
+func TestScaleModelOfABusyJobKeepsBytesAndTimes(t *testing.T) {
 	r := mustImport(t, "execution.checkpointing.interval: 1min\nexecution.checkpointing.unaligned: true", busyJob)
-	require.Contains(t, warnings(r), "stands for up to")
 	assert.Equal(t, time.Minute, r.Scenario.Snapshot.Interval)
 	for algorithm, metric := range map[string]string{"barrier": "snapshot_latency_p50_s", "barrier-unaligned": "channel_state_bytes"} {
-		batched, err := r.Scenario.With("algorithms="+algorithm, "run={warmup: 200ms, duration: 600ms}", "snapshot.interval=200ms")
+		model, err := r.Scenario.With("algorithms="+algorithm, "run={warmup: 200ms, duration: 600ms, scale: 2}", "snapshot.interval=200ms")
 		require.NoError(t, err)
-		single, err := batched.With("workload.stages.source.record_size=50B", "workload.stages.source.service=1us", "workload.stages.sink.service=10us")
+		exact, err := model.With("run.scale=exact")
 		require.NoError(t, err)
-		assert.InEpsilon(t, predict(t, single).Metrics[metric].Mean, predict(t, batched).Metrics[metric].Mean, 0.05, metric)
+		assert.InEpsilon(t, predict(t, exact).Metrics[metric].Mean, predict(t, model).Metrics[metric].Mean, 0.05, metric)
 	}
 }
 
-func TestSlowStageDoesNotStopOthersBeingBatched(t *testing.T) {
+func TestRareOutputKeepsItsRate(t *testing.T) {
 	s := mustImport(t, everySecond, job(
 		vertex{name: "source", parallelism: 1, out: 20e6, sizeOut: 50, busy: 0.1},
 		vertex{name: "sum", parallelism: 1, inputs: "source:HASH", in: 20e6, sizeIn: 50, out: 1000, sizeOut: 70, busy: 0.5},
 		vertex{name: "sink", parallelism: 1, inputs: "sum:HASH", in: 1000, sizeIn: 70, busy: 0.5},
 	)).Scenario
 	source, sum, sink := s.Workload.Stages[0], s.Workload.Stages[1], s.Workload.Stages[2]
-	assert.Greater(t, source.RecordSize, units.Bytes(50))
-	assert.InEpsilon(t, 10e6, float64(source.Rate)*float64(source.RecordSize), 0.001, "bytes a second")
+	assert.EqualValues(t, 200_000, source.Rate)
+	assert.EqualValues(t, 50, source.RecordSize)
 	assert.InEpsilon(t, 0.5, float64(source.Rate)*sum.Service.Seconds(), 0.001, "load")
 	assert.InEpsilon(t, 10, float64(source.Rate)*float64(1-sum.Drop), 0.001, "results a second")
 	assert.Equal(t, 50*time.Millisecond, sink.Service)
 }
 
-func TestLongIntervalIsShortenedAsALastResort(t *testing.T) {
+func TestIntervalOfHoursIsKept(t *testing.T) {
 	r := mustImport(t, "execution.checkpointing.interval: 6h\nexecution.checkpointing.min-pause: 3h", busyJob)
-	assert.Less(t, r.Scenario.Snapshot.Interval, time.Hour)
-	assert.Zero(t, r.Scenario.Snapshot.MinPause)
-	assert.Contains(t, warnings(r), "3h, must be lowered")
-	assert.GreaterOrEqual(t, r.Scenario.Run.Duration, 3*r.Scenario.Snapshot.Interval)
-	assert.Contains(t, warnings(r), "not the job's 6h")
-	assert.Regexp(t, `interval: .*# assumed`, string(r.YAML))
+	assert.Equal(t, 6*time.Hour, r.Scenario.Snapshot.Interval)
+	assert.Equal(t, 3*time.Hour, r.Scenario.Snapshot.MinPause)
+	assert.Regexp(t, `interval: .*# configured`, string(r.YAML))
+	assert.GreaterOrEqual(t, predict(t, r.Scenario).Metrics["snapshots_completed"].Mean, 3.0)
+}
+
+func TestJobTooWideForAnExactRun(t *testing.T) {
+	s := mustImport(t, "execution.checkpointing.interval: 1min", job(
+		vertex{name: "source", parallelism: 3000, out: 300e6, sizeOut: 100, busy: 0.1},
+		vertex{name: "sink", parallelism: 3000, inputs: "source:HASH", in: 300e6, sizeIn: 100, busy: 0.5},
+	)).Scenario
+	_, err := s.Build(1)
+	require.ErrorContains(t, err, "channels")
+	assert.Equal(t, 3000, s.Workload.Stages[1].Parallelism)
+	cell := predict(t, s)
+	assert.Equal(t, results.OK, cell.Status)
+	assert.InEpsilon(t, 3e6, cell.Metrics["throughput_per_s"].Mean, 0.02)
+	assert.GreaterOrEqual(t, cell.Metrics["snapshots_completed"].Mean, 3.0)
 }
 
 const executionPlan = `{"nodes": [

@@ -160,6 +160,10 @@ func TestBadFiles(t *testing.T) {
 const planOfOtherJob = `{"jid": "2", "nodes": [{"id": "x", "parallelism": 1}]}`
 
 func TestBadPlans(t *testing.T) {
+	var overMillion []vertex // subtasks
+	for i := range 40 {
+		overMillion = append(overMillion, vertex{name: fmt.Sprint("v", i), parallelism: 30_000})
+	}
 	for want, text := range map[string]string{
 		"cycle":            `{"nodes": [{"id": "a", "inputs": [{"id": "b"}]}, {"id": "b", "inputs": [{"id": "a"}]}]}`,
 		"which is missing": `{"nodes": [{"id": "a", "inputs": [{"id": "b"}]}]}`,
@@ -167,7 +171,7 @@ func TestBadPlans(t *testing.T) {
 		"no nodes":         `{"nodes": []}`,
 		"batch job":        `{"type": "BATCH", "nodes": [{"id": "a"}]}`,
 		"from 1 to 32768":  `{"nodes": [{"id": "a", "parallelism": 1e18}]}`,
-		"beyond what":      strings.ReplaceAll(barePlan, ": 2,", ": 30000,"),
+		"beyond what":      job(overMillion...),
 		"graph is missing": everySecond,
 		"no file directly": "a shopping list",
 	} {

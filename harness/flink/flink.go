@@ -96,7 +96,7 @@ func (in *inputs) derive() (*Result, error) {
 	}
 	s, err := scenario.Parse("imported", yaml, scenario.LoadOptions{})
 	if err == nil {
-		_, err = s.Build(1)
+		_, err = s.Roles() // not Build: a job may have more channels than an exact run can hold
 	}
 	if fault, ok := errors.AsType[*scenario.Error](err); ok { // its line is of a file that nobody will see
 		return nil, fmt.Errorf("the job is beyond what a scenario can hold: %s", strings.TrimPrefix(fault.Key+": "+fault.Cause, ": "))

@@ -26,7 +26,6 @@ type job struct {
 	flow     flow
 	schedule schedule
 	storage  storage
-	extent   extent
 
 	caveats []string
 	err     error // about the first setting that could not be read
@@ -61,7 +60,7 @@ func Scenario(capture *rest.Capture, files []conf.File) (yaml []byte, caveats []
 	j.deriveTraffic()
 	j.deriveState()
 	j.deriveStorage()
-	j.chooseExtent()
+	j.allowTurnaround()
 	return j.write(), j.caveats, nil
 }
 

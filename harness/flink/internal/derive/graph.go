@@ -41,7 +41,6 @@ type stage struct {
 	recordSize  fact[float64]
 	state       fact[units.Bytes]
 	increment   fact[units.Bytes] // known if less than state
-	batch       int               // Flink's records in each one that it sends
 }
 
 type input struct {
@@ -125,7 +124,7 @@ func (g *grapher) place(n rest.Node) (*stage, error) {
 }
 
 func (j *job) newStage(n rest.Node) (*stage, error) {
-	st := &stage{id: n.ID, title: cmp.Or(n.Type, plainText(n.Description)), batch: 1}
+	st := &stage{id: n.ID, title: cmp.Or(n.Type, plainText(n.Description))}
 	parallelism := n.Parallelism
 	if v, ok := j.vertex(n.ID); ok {
 		// The plan keeps the parallelism that was submitted, and a scheduler may have changed it.

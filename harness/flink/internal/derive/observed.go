@@ -41,12 +41,12 @@ func (j *job) writeObserved(d *document) {
 // throughput is left out while much of what the sources have sent only filled the buffers.
 func (j *job) throughput() fact[float64] {
 	var records float64
-	filled := 10 * j.saturation().drain
+	filled := 10 * j.drain()
 	for _, st := range j.stages {
 		if !j.counted() || st.saturated && st.total().elapsed/st.instances() < filled {
 			return fact[float64]{}
 		}
-		records += st.rate.value * st.instances() / float64(st.batch)
+		records += st.rate.value * st.instances()
 	}
-	return measured(records, "this scenario's records a second, over all sources")
+	return measured(records, "records a second, over all sources")
 }

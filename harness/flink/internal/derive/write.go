@@ -42,9 +42,9 @@ func (j *job) write() []byte {
 	put(d, "aligned_timeout", j.schedule.alignedTimeout)
 
 	d.section("run")
-	put(d, "warmup", j.extent.warmup)
-	put(d, "duration", j.extent.duration)
-	put(d, "seeds", j.extent.seeds)
+	put(d, "warmup", assumed(verbatim("auto"), "long enough for buffers to fill and settle"))
+	put(d, "duration", assumed(verbatim("auto"), "long enough for several checkpoints"))
+	put(d, "seeds", assumed(3, "enough for an interval"))
 
 	j.writeObserved(d)
 	return []byte(j.preamble() + d.String())
@@ -71,11 +71,10 @@ func (j *job) writeStage(d *document, st *stage, earlier []*stage) {
 	d.line("- name: "+format(st.name), fmt.Sprintf("%.80s", st.title))
 	d.indent = 6
 	put(d, "parallelism", st.parallelism)
-	batch := float64(st.batchIn())
 	if st.saturated {
 		put(d, "rate", restate(st.rate, "max"))
 	} else {
-		put(d, "rate", batched(st.rate, 1/batch, batch))
+		put(d, "rate", st.rate)
 	}
 	if senders := st.senders(); len(senders) > 0 && !slices.Equal(senders, earlier[len(earlier)-1:]) {
 		names := each(senders, func(from *stage) string { return format(from.name) })
@@ -83,8 +82,7 @@ func (j *job) writeStage(d *document, st *stage, earlier []*stage) {
 	}
 	put(d, "input", st.spread)
 	put(d, "hot_share", st.hotShare)
-	service := batched(st.service, batch, batch)
-	put(d, "service", restate(service, max(fromSeconds(significant(service.value)), time.Nanosecond)))
+	put(d, "service", restate(st.service, max(fromSeconds(significant(st.service.value)), time.Nanosecond)))
 	var factors []string
 	for _, i := range slices.Sorted(maps.Keys(st.slow.value)) {
 		factors = append(factors, fmt.Sprintf("%d: %s", i, format(st.slow.value[i])))
@@ -101,8 +99,7 @@ func (j *job) writeStage(d *document, st *stage, earlier []*stage) {
 
 // writeOutput states selectivity as a filter followed by a whole fan-out.
 func (j *job) writeOutput(d *document, st *stage) {
-	yield := cmp.Or(st.selectivity, assumed(1.0, "its records are batched differently from those that it reads"))
-	yield.value = significant(yield.value * float64(st.batchIn()) / float64(st.batch))
+	yield := restate(st.selectivity, significant(st.yield()))
 	yield = within(j, "The fan-out of "+st.name, yield, 0, maxFanOut)
 	fanOut := max(math.Ceil(yield.value), 1)
 	if kept := significant(yield.value / fanOut); kept < 1 {
@@ -112,16 +109,7 @@ func (j *job) writeOutput(d *document, st *stage) {
 	if fanOut > 1 {
 		put(d, "fan_out", restate(yield, fanOut))
 	}
-	size := batched(st.recordSize, float64(st.batch), float64(st.batch))
-	put(d, "record_size", restate(size, max(toBytes(size.value), 1)))
-}
-
-// batched scales a figure of one record of Flink's to a batch of them.
-func batched(f fact[float64], factor, batch float64) fact[float64] {
-	if f.known() && batch > 1 {
-		f.value, f.basis = f.value*factor, fmt.Sprintf("%s; for batches of %.0f", f.basis, batch)
-	}
-	return f
+	put(d, "record_size", restate(st.recordSize, max(toBytes(st.recordSize.value), 1)))
 }
 
 func (j *job) writeNetwork(d *document) {
