@@ -13,6 +13,10 @@ const (
 	usualProbes = 5
 	// A tuning makes hundreds of runs, so those of a scale model have fewer messages than a comparison's.
 	probeMessages = 60e3
+	// A tuning stays exact up to this many times the work that a comparison does.
+	patience = 3
+	// A probe waits for the one before it, so a few long runs count as at least this many.
+	leastRuns = 75
 )
 
 // sizeOf chooses between exact runs and a scale model by what the whole tuning would take.
@@ -33,6 +37,6 @@ func sizeOf(s *scenario.Scenario) (trial.Size, time.Duration, error) {
 	if s.Network.Flow.Kind == scenario.FlinkFlow {
 		runs += runs / 2
 	}
-	sc, err := job.ChooseFor(&least, steps*float64(runs), probeMessages)
+	sc, err := job.ChooseFor(&least, steps*float64(max(runs/patience, leastRuns)), probeMessages)
 	return trial.Size{Job: job, Scale: sc}, least.Run.Duration, err
 }

@@ -91,7 +91,7 @@ func TestEveryPresetIsExact(t *testing.T) {
 }
 
 func TestTheEstimateOfAnExactRunIsNearItsWork(t *testing.T) {
-	for _, set := range []string{"run.seeds=1", "workload.stages.source.rate=max", "workload.stages.source.stop_at=1s", "workload.stages.keyed.input=broadcast"} {
+	for _, set := range []string{"run.seeds=1", "workload.stages.source.rate=max", "workload.stages.source.stop_at=5s", "workload.stages.keyed.input=broadcast"} {
 		s, job := parse(t, small, "run.scale=exact", "run.duration=10s", "workload.stages.source.rate=50", set)
 		seen, err := harness.Run(t.Context(), s, algorithms.None(), harness.RunOptions{})
 		require.NoError(t, err)
@@ -164,7 +164,7 @@ func TestKeysAndWindowsAreCountedAsTheJobDraws(t *testing.T) {
 
 func TestAnInstanceOnASlowLinkIsKeptApart(t *testing.T) {
 	const slowLink = "network.links=[{to: 'keyed[7]', netem: delay 200ms}]"
-	exact, model := figures(t, barrier.Aligned(), small, slowLink, "run.scale=exact"), figures(t, barrier.Aligned(), small, slowLink)
+	exact, model := figures(t, barrier.Aligned(), small, slowLink, "run.scale=exact"), figures(t, barrier.Aligned(), small, slowLink, "run.scale=8")
 	assert.InEpsilon(t, metric(t, exact, "snapshot_latency_p50_s"), metric(t, model, "snapshot_latency_p50_s"), 0.1)
 }
 
