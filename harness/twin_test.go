@@ -61,7 +61,7 @@ func TestOneRefusedTwinLeavesItsAlgorithmWithoutOverhead(t *testing.T) {
 func TestAScenarioThatIsItselfTooLargeIsBadInput(t *testing.T) {
 	_, _, err := compareRefusing(t, func(run.Config) bool { return true })
 	require.ErrorAs(t, err, new(*scenario.Error))
-	assert.Regexp(t, `^a.yaml:4:7: run.duration: .*too large.*shorten the run`, err.Error())
+	assert.Regexp(t, `^a.yaml:4:7: run.duration: .*too large.*lower the rates.*only a pipeline has a scale model`, err.Error())
 }
 
 func TestAnAlgorithmThatIsTooLargeLeavesTheOthersTheirFigures(t *testing.T) {

@@ -89,7 +89,7 @@ func TestNoSnapshotsSaysWhy(t *testing.T) {
 	hung := snapshot(results.Unfinished, 3*sec, 19*sec)
 	hung.Missing = "sink[0]"
 	for want, o := range map[string]results.Observation{
-		"raise run.duration or lower snapshot.interval":                                         observed(),
+		"set run.duration to auto, or lower snapshot.interval":                                  observed(),
 		"none was triggered after the warm-up":                                                  observed(snapshot(results.Completed, sec, 15*sec)),
 		"1 reached snapshot.timeout, 1 still open at the end; the last was waiting for sink[0]": observed(snapshot(results.Expired, 2*sec, sec), hung),
 	} {
