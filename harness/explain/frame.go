@@ -14,7 +14,7 @@ import (
 // frame chooses the span and the processes that the pictures show.
 func (x *Explanation) frame(r *replay, path []leg, cut *part.Cut) diagram.Options {
 	o := diagram.Options{
-		Title: x.title(), Captions: x.verdict(),
+		Title: x.diagramTitle(), Captions: x.verdict(),
 		Snapshot: r.id, Cut: cut, Abandoned: cut == nil, Trigger: x.Triggered, To: r.snapshot.Ended,
 	}
 	if x.ownTimers && cut == nil {

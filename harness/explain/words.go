@@ -17,6 +17,13 @@ func (x *Explanation) title() string {
 	return fmt.Sprintf("%s, seed %d, snapshot %d", x.Algorithm, x.Seed, x.Snapshot)
 }
 
+func (x *Explanation) diagramTitle() string {
+	if x.Scale != nil {
+		return x.title() + ", in a scale model"
+	}
+	return x.title()
+}
+
 // verdict says how the snapshot and its run ended.
 func (x *Explanation) verdict() []string {
 	ending := map[results.Outcome]string{

@@ -135,7 +135,7 @@ func (s *study) forecast() *forecast {
 	m := measuredModel(*s.Failures, s.Load, s.probes)
 	m.rampUp = s.RampUp
 	first, last := s.probes[0], s.probes[len(s.probes)-1]
-	if first.Achieved == first.Interval {
+	if first.Achieved == first.Interval && first.Duration.Mean < float64(first.Interval) {
 		m.belowShortest = SearchRange
 	}
 	for _, d := range s.troubled {

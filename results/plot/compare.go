@@ -47,6 +47,9 @@ func heading(r *results.Report, name, title, caption string) Figure {
 	if r.Backend != "" {
 		caption = strings.TrimSpace(caption + " Backend: " + r.Backend + ".")
 	}
+	if slices.ContainsFunc(r.Cells, func(c results.Cell) bool { return c.Scale != nil }) {
+		caption += " From a scale model."
+	}
 	return Figure{Name: name, Title: title, Caption: caption}
 }
 

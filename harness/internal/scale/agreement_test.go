@@ -23,7 +23,9 @@ import (
 	"github.com/snapbench/snapbench/results"
 )
 
-var pipelines = flag.Int("pipelines", 32, "random pipelines on which to compare scale models with exact runs")
+const usualPipelines = 32
+
+var pipelines = flag.Int("pipelines", usualPipelines, "random pipelines on which to compare scale models with exact runs")
 
 func parse(t testing.TB, text string, set ...string) (*scenario.Scenario, *scale.Job) {
 	s, err := scenario.Parse("job", []byte(text), scenario.LoadOptions{Set: set})
@@ -83,18 +85,28 @@ run: {warmup: auto, duration: auto}
 		oneOf("", "", "", "failures: {at: [7s], restart: 1s}"))
 }
 
-// tolerances bound the median error of each figure over the pipelines, and its worst. An
-// error is the larger figure over the smaller, less one. The bounds were set knowing the
+// tolerances bound the median error of each figure, and its worst among the usual pipelines.
+// An error is the larger figure over the smaller, less one. The bounds were set knowing the
 // errors, so they catch a model that gets worse; docs/validation.md has the errors
 // themselves, which this test prints with -pipelines 200 -v.
 var tolerances = map[string][2]float64{
-	"snapshot_latency_p50_s": {0.03, 1.5},
-	"throughput_per_s":       {0.01, 0.10},
-	"stored_bytes":           {0.02, 0.15},
+	"snapshot_latency_p50_s": {0.03, 0.25},
+	"throughput_per_s":       {0.01, 0.05},
+	"stored_bytes":           {0.01, 0.05},
 	"control_messages":       {0, 0},
-	"channel_state_bytes":    {0.15, 15},
-	"record_latency_p99_s":   {0.05, 1.5},
-	"recovery_s":             {0.05, 0.60},
+	"channel_state_bytes":    {0.15, 4},
+	"record_latency_p99_s":   {0.05, 0.40},
+	"recovery_s":             {0.05, 0.10},
+}
+
+func kindOfRun(spec algorithms.Spec, text string) string {
+	switch {
+	case !strings.HasPrefix(spec.Name, "barrier"):
+		return "Chandy-Lamport, Lai-Yang"
+	case strings.Contains(text, "kind: window"):
+		return "barriers, window flow"
+	}
+	return "barriers, Flink's flow"
 }
 
 func TestScaleModelsAgreeWithExactRuns(t *testing.T) {
@@ -114,10 +126,12 @@ func TestScaleModelsAgreeWithExactRuns(t *testing.T) {
 			}
 			off, row := max(got/want, want/got)-1, "`"+name+"` | "
 			if name == "snapshot_latency_p50_s" || name == "channel_state_bytes" {
-				row += map[bool]string{true: "barriers", false: "others"}[strings.HasPrefix(spec.Name, "barrier")]
+				row += kindOfRun(spec, text)
 			}
 			errors[name], rows[row] = append(errors[name], off), append(rows[row], off)
-			assert.LessOrEqual(t, off, tolerance[1], "%s of %s in pipeline %d is %.3g, not %.3g:%s", name, spec.Name, i, got, want, text)
+			if i < usualPipelines {
+				assert.LessOrEqual(t, off, tolerance[1], "%s of %s in pipeline %d is %.3g, not %.3g:%s", name, spec.Name, i, got, want, text)
+			}
 		}
 	}
 	for name, tolerance := range tolerances {

@@ -100,9 +100,9 @@ func (j *Job) Caveats(s *scenario.Scenario, sc Scale) (caveats []string) {
 	if sc.Exact() {
 		return nil
 	}
-	if j.Drain(false) > 0 && slices.ContainsFunc(j.stages, (*stage).dependsOnChance) {
-		caveats = append(caveats, "Under backpressure, hashing leaves some channels fuller than others by chance, which a scale model evens out. "+
-			"With small or debloated buffers, and for algorithms that save on their first marker, channel state can be off by several times.")
+	if j.Drain(false) > 0 {
+		caveats = append(caveats, "Under backpressure, some channels are fuller than others by chance, which a scale model evens out. "+
+			"With window flow control, with small or debloated buffers, and for algorithms that save on their first marker, channel state can be off by several times.")
 	}
 	if s.Failures != nil && !j.JudgesOutput(sc) {
 		caveats = append(caveats, "Committed output is not judged in the scale model of a job with windows. Every snapshot still is.")
