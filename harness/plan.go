@@ -14,6 +14,7 @@ import (
 	"github.com/snapbench/snapbench/harness/internal/store"
 	"github.com/snapbench/snapbench/harness/internal/trial"
 	"github.com/snapbench/snapbench/harness/scenario"
+	"github.com/snapbench/snapbench/harness/units"
 	"github.com/snapbench/snapbench/results"
 )
 
@@ -106,6 +107,10 @@ func (p *planner) point(params results.Params) (store.Point, error) {
 		return point, err
 	}
 	point.Scale, point.Notes = size.Scale.Width, size.Notes(s)
+	if sized := size.Job.Sized(s, false); sized != s && len(params) == 0 {
+		point.Notes = append(point.Notes, fmt.Sprintf("The run sized itself: a warm-up of %s, then %s measured.",
+			units.FormatDuration(sized.Run.Warmup), units.FormatDuration(sized.Run.Duration)))
+	}
 	inRealTime := p.options.Backend == realTime
 	if inRealTime {
 		if err := checkRealTime(size.Job.Sized(s, false), point.Seeds[0]); err != nil {

@@ -64,7 +64,7 @@ type calibration struct {
 }
 
 func (t *tuner) newLab(ctx context.Context, s *scenario.Scenario, repeat string) (*lab, error) {
-	size, least, err := sizeOf(s)
+	size, least, err := sizeOf(s, t.scaled)
 	if err != nil {
 		return nil, err
 	}

@@ -181,7 +181,11 @@ func (l *lab) trouble(run results.Run, seen results.Observation, with setting) *
 		}
 		return &Unranked{Status: run.Status, Reason: run.Reason, Fault: fault}
 	case expired:
-		return &Unranked{Status: results.NoSnapshots, Reason: "snapshots reach snapshot.timeout, which is " + units.FormatDuration(l.scenario.Snapshot.Timeout)}
+		reason := "snapshots reach snapshot.timeout, which is " + units.FormatDuration(l.scenario.Snapshot.Timeout)
+		if with.saturated && l.paced {
+			reason += ", when the sources are saturated, as they are while the job catches up"
+		}
+		return &Unranked{Status: results.NoSnapshots, Reason: reason}
 	case run.Status == results.NoSnapshots:
 		return &Unranked{Status: run.Status, Reason: fmt.Sprintf("none completed in %s; set run.duration to auto", Seconds(with.duration.Seconds()))}
 	case newRhythm(seen).periods < 2:

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"math"
 	"time"
 
 	"github.com/snapbench/snapbench/harness/internal/scale"
@@ -13,16 +14,17 @@ const (
 	usualProbes = 5
 	// A tuning makes hundreds of runs, so those of a scale model have fewer messages than a comparison's.
 	probeMessages = 60e3
-	// A tuning stays exact up to this many times the work that a comparison does.
-	patience = 3
+	// The tuning of a narrow job stays exact up to this many times the work that a comparison does.
+	patience, narrow = 3, 8
 	// A probe waits for the one before it, so a few long runs count as at least this many.
 	leastRuns = 75
 )
 
 // sizeOf chooses between exact runs and a scale model by what the whole tuning would take.
 // Its runs must hold a few snapshots with the sources saturated, however short the
-// scenario's own are. It also returns how long that is.
-func sizeOf(s *scenario.Scenario) (trial.Size, time.Duration, error) {
+// scenario's own are. It also returns how long that is. A variant of a scenario that is
+// tuned as a model is a model too, so that the two can be compared.
+func sizeOf(s *scenario.Scenario, variantOfModel bool) (trial.Size, time.Duration, error) {
 	job, err := scale.Of(s)
 	if err != nil {
 		return trial.Size{}, 0, err
@@ -37,6 +39,12 @@ func sizeOf(s *scenario.Scenario) (trial.Size, time.Duration, error) {
 	if s.Network.Flow.Kind == scenario.FlinkFlow {
 		runs += runs / 2
 	}
-	sc, err := job.ChooseFor(&least, steps*float64(max(runs/patience, leastRuns)), probeMessages)
+	if job.Width() <= narrow {
+		runs /= patience
+	}
+	if variantOfModel {
+		steps = math.Inf(1)
+	}
+	sc, err := job.ChooseFor(&least, steps*float64(max(runs, leastRuns)), probeMessages)
 	return trial.Size{Job: job, Scale: sc}, least.Run.Duration, err
 }

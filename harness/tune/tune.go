@@ -90,7 +90,7 @@ func Scenario(ctx context.Context, s *scenario.Scenario, o Options) (_ *Result, 
 	if err != nil {
 		return nil, err
 	}
-	size, _, err := sizeOf(s)
+	size, _, err := sizeOf(s, false)
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +126,7 @@ func Scenario(ctx context.Context, s *scenario.Scenario, o Options) (_ *Result, 
 		return o.Flink[c.Name] == "" || s.Network.Flow.Kind != scenario.FlinkFlow || obstacle(c, o.Force) != nil
 	})
 	t := newTuner(o, float64(len(candidates)+len(modes))+calibrationShare*float64(1+min(len(modes), 1)))
+	t.scaled = !size.Scale.Exact()
 	if o.Out != "" {
 		if t.stored, err = store.OpenProbes(o.Out, store.Code{Model: harness.ModelVersion(), Build: harness.BuildID()}); err != nil {
 			return nil, fmt.Errorf("cannot read the store: %w", err)

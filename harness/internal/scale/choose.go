@@ -13,7 +13,7 @@ import (
 
 // Scale is the size of a scale model. The zero value is the full job.
 type Scale struct {
-	Width    int     // the most processes for a stage
+	Width    int     // the processes for a stage, unless it needs more; see [Job.Processes]
 	Messages float64 // about how many a run sends, however long it is
 }
 
@@ -56,7 +56,7 @@ func (j *Job) ChooseFor(s *scenario.Scenario, steps, messages float64) (Scale, e
 	const cachedChannels = 512
 	steps *= math.Pow(max(j.Channels()/cachedChannels, 1), 0.25)
 
-	switch asked, unsound := s.Run.Scale, j.Unsound(s); {
+	switch asked, unsound := s.Run.Scale, j.WhyNoModel(s); {
 	case asked > 0 && unsound != "":
 		return Scale{}, s.Fault("run.scale", unsound+"; leave the key out, and the run is exact")
 	case asked == scenario.Exact, unsound != "", asked == scenario.AutoScale && steps <= exactSteps:
@@ -66,12 +66,12 @@ func (j *Job) ChooseFor(s *scenario.Scenario, steps, messages float64) (Scale, e
 	case int(asked) >= j.Width() && j.Steps(s, false) <= messages: // there is nothing to leave out
 		return Scale{}, nil
 	default:
-		return j.withRoom(Scale{min(int(asked), j.Width()), messages}), nil
+		return j.withEnoughMessages(Scale{min(int(asked), j.Width()), messages}), nil
 	}
 }
 
-// Unsound says why a job has no scale model, or returns "".
-func (j *Job) Unsound(s *scenario.Scenario) string {
+// WhyNoModel says why a job has no scale model, or returns "".
+func (j *Job) WhyNoModel(s *scenario.Scenario) string {
 	switch {
 	case j.stages == nil:
 		return fmt.Sprintf("only a pipeline has a scale model, since the processes of %s are not interchangeable", s.Workload.Kind)
@@ -156,7 +156,7 @@ func (j *Job) comparisonSteps(s *scenario.Scenario) float64 {
 func (j *Job) fit(s *scenario.Scenario, messages float64) Scale {
 	length, drain := span(j.Sized(s, false)), j.Drain(false)
 	for _, width := range []int{8, 4} {
-		sc := j.withRoom(Scale{min(width, j.Width()), messages})
+		sc := j.withEnoughMessages(Scale{min(width, j.Width()), messages})
 		grain := j.shape(sc.Width).grain(length, sc.Messages)
 		// A step should be short beside the time that a record waits, and under backpressure
 		// a channel should hold many messages.
@@ -164,11 +164,11 @@ func (j *Job) fit(s *scenario.Scenario, messages float64) Scale {
 			return sc
 		}
 	}
-	return j.withRoom(Scale{min(2, j.Width()), messages})
+	return j.withEnoughMessages(Scale{min(2, j.Width()), messages})
 }
 
-// withRoom gives each channel of a scale its least number of messages.
-func (j *Job) withRoom(sc Scale) Scale {
+// withEnoughMessages gives each channel of a scale its least number of messages.
+func (j *Job) withEnoughMessages(sc Scale) Scale {
 	sc.Messages = max(sc.Messages, channelMessages*float64(len(j.shape(sc.Width).bundles)+1))
 	return sc
 }
@@ -181,9 +181,9 @@ func (j *Job) For(algorithm algorithms.Spec, sc Scale) (_ Scale, unsound string)
 		return sc, ""
 	case channelMessages*j.Channels() > mostMessages:
 		return sc, fmt.Sprintf("needs every instance to be simulated, since its cost is not by the channel. A scale model can do that "+
-			"for up to %.0f channels, and this job has %.0f; lower the parallelism, or set run.scale to exact", mostMessages/channelMessages, j.Channels())
+			"for up to %.0f channels, and an exact run for 4 million; this job has %.0f", mostMessages/channelMessages, j.Channels())
 	}
-	return j.withRoom(Scale{j.Width(), sc.Messages}), ""
+	return j.withEnoughMessages(Scale{j.Width(), sc.Messages}), ""
 }
 
 // Second returns another, coarser scale. The errors of a model grow about in proportion

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/snapbench/snapbench/algorithms"
 )
 
@@ -29,9 +31,10 @@ func (j *Job) families() (families [][]*stage) {
 	return families
 }
 
-// partition divides a family's instances into groups: as many as width, or more if the
-// network treats more than that differently.
-func (j *Job) partition(family []*stage, width int) (groups [][]int) {
+// partition divides a family's instances into groups: as many as width, or more if that
+// is too few for the places in the network and the busiest instance of each stage. It also
+// returns the instance that stands for the one that a hash treats worst, or -1.
+func (j *Job) partition(family []*stage, width int) (groups [][]int, unlucky int) {
 	instances := family[0].Parallelism
 	byPlace := map[string]int{}
 	for i := range instances {
@@ -44,18 +47,28 @@ func (j *Job) partition(family []*stage, width int) (groups [][]int) {
 		}
 		groups[byPlace[string(place)]] = append(groups[byPlace[string(place)]], i)
 	}
+	// Any stage's busiest instance may set the pace of the whole job.
+	loads := loadsOf(family)
+	for _, load := range loads {
+		busiest := floats.MaxIdx(load)
+		g := slices.IndexFunc(groups, func(members []int) bool { return slices.Contains(members, busiest) })
+		if threshold := load[busiest] * (1 - alike); slices.ContainsFunc(groups[g], func(i int) bool { return load[i] < threshold }) {
+			groups = split(groups, g, load, threshold)
+		}
+	}
 	// Some groups are kept for the ordinary instances, which carry most of the traffic.
-	for loads := loadsOf(family); len(groups) < min(max(width*3/4, 2), width); {
+	for len(groups) < min(max(width*3/4, 2), width) {
 		var found bool
 		if groups, found = splitOddest(groups, loads); !found {
 			break
 		}
 	}
+	unlucky = -1
 	if last := len(groups[0]) - 1; instances > width && width >= 4 && len(groups) < width-1 && last > 0 && slices.ContainsFunc(family, (*stage).dependsOnChance) {
-		groups = append(groups, groups[0][last:])
+		groups, unlucky = append(groups, groups[0][last:]), groups[0][last]
 		groups[0] = groups[0][:last]
 	}
-	return splitEvenly(groups, min(width, instances))
+	return splitEvenly(groups, min(width, instances)), unlucky
 }
 
 // dependsOnChance reports whether the draws of a hash can put one instance of a stage
@@ -85,15 +98,13 @@ func loadsOf(family []*stage) (loads [][]float64) {
 
 func (st *stage) slowness(instance int) float64 { return cmp.Or(st.Slow[instance], 1) }
 
-// splitOddest divides the group whose members differ most. The most loaded instance of
-// a stage sets the pace of the whole job, so it is never averaged with lesser ones.
+// splitOddest divides the group whose members differ most.
 func splitOddest(groups [][]int, loads [][]float64) (_ [][]int, found bool) {
 	var oddest int
 	var by []float64
 	var threshold float64
 	spread := alike
 	for _, load := range loads {
-		peak := slices.Max(load)
 		for g, members := range groups {
 			least, most := load[members[0]], load[members[0]]
 			for _, i := range members {
@@ -101,18 +112,20 @@ func splitOddest(groups [][]int, loads [][]float64) (_ [][]int, found bool) {
 			}
 			if most-least > spread {
 				oddest, by, spread, threshold = g, load, most-least, (least+most)/2
-				if most == peak {
-					threshold = max(threshold, most*(1-alike))
-				}
 			}
 		}
 	}
 	if by == nil {
 		return groups, false
 	}
-	above := slices.DeleteFunc(slices.Clone(groups[oddest]), func(i int) bool { return by[i] < threshold })
-	groups[oddest] = slices.DeleteFunc(groups[oddest], func(i int) bool { return by[i] >= threshold })
-	return append(groups, above), true
+	return split(groups, oddest, by, threshold), true
+}
+
+// split moves the members of group g whose load reaches a threshold into a new group.
+func split(groups [][]int, g int, load []float64, threshold float64) [][]int {
+	above := slices.DeleteFunc(slices.Clone(groups[g]), func(i int) bool { return load[i] < threshold })
+	groups[g] = slices.DeleteFunc(groups[g], func(i int) bool { return load[i] >= threshold })
+	return append(groups, above)
 }
 
 // splitEvenly cuts the largest groups into equal pieces, until there are enough.

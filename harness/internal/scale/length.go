@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"slices"
 	"time"
 
 	"github.com/snapbench/snapbench/harness/scenario"
@@ -32,8 +33,11 @@ func (j *Job) Sized(s *scenario.Scenario, saturated bool) *scenario.Scenario {
 		}
 	}
 	if s.Run.Warmup == scenario.Auto {
-		// Buffers fill only by what the bottleneck cannot take, so more slowly than they drain.
-		sized.Run.Warmup = max(leastWarmup, 2*drain, window, cycle)
+		fill := 2 * drain
+		if drain > 0 && !saturated {
+			fill = duration(drain.Seconds() * j.shape(surveyWidth).fillFactor())
+		}
+		sized.Run.Warmup = max(leastWarmup, fill, window, cycle)
 		if s.Network.Flow.Debloat > 0 {
 			sized.Run.Warmup = max(sized.Run.Warmup, DebloatSettles)
 		}
@@ -44,11 +48,23 @@ func (j *Job) Sized(s *scenario.Scenario, saturated bool) *scenario.Scenario {
 		period := max(schedule.Interval, j.Pace(s, saturated), cycle, window/2)
 		length := max(periods*min(period, year/periods), min(leastDuration, 1000*schedule.Interval))
 		if f := s.Failures; f != nil && len(f.At) > 0 { // and time to recover from the last crash
-			length = max(length, f.At[len(f.At)-1]-sized.Run.Warmup+f.Detect+f.Restart+periods*period/2)
+			length = max(length, f.At[len(f.At)-1]-sized.Run.Warmup+j.recoveryTime(s, period)+periods*period/2)
 		}
 		sized.Run.Duration = wholeSeconds(length)
 	}
 	return &sized
+}
+
+// recoveryTime estimates the time from a crash until the job has caught up.
+func (j *Job) recoveryTime(s *scenario.Scenario, period time.Duration) time.Duration {
+	outage := s.Failures.Detect + s.Failures.Restart + j.writeTime(s, false)
+	if j.stages == nil || j.Drain(false) > 0 { // the sources never get ahead
+		return outage
+	}
+	const mostLoad = 0.95
+	t, _ := j.shape(surveyWidth).steady(false)
+	load := min(slices.Max(t.busy), mostLoad)
+	return outage + min(duration((outage+period).Seconds()*load/(1-load)), year)
 }
 
 func wholeSeconds(d time.Duration) time.Duration {
@@ -57,7 +73,7 @@ func wholeSeconds(d time.Duration) time.Duration {
 
 // Pace estimates the shortest time from one trigger to the next.
 func (j *Job) Pace(s *scenario.Scenario, saturated bool) time.Duration {
-	return min(j.Drain(saturated)+j.writeTime(s), s.Snapshot.Timeout) + s.Snapshot.MinPause
+	return min(j.Drain(saturated)+j.writeTime(s, true), s.Snapshot.Timeout) + s.Snapshot.MinPause
 }
 
 // Drain estimates how long a marker would wait behind full buffers. It is 0 if they
@@ -75,13 +91,14 @@ func (j *Job) Drain(saturated bool) time.Duration {
 	return min(drain, year)
 }
 
-// writeTime estimates how long the fixed part of the state takes to save and upload.
-func (j *Job) writeTime(s *scenario.Scenario) time.Duration {
+// writeTime estimates how long the fixed part of the state takes to save and upload, or to
+// read back.
+func (j *Job) writeTime(s *scenario.Scenario, increments bool) time.Duration {
 	largest := s.Workload.State
 	total := float64(largest) * float64(s.Workload.Nodes)
 	for _, st := range j.stages {
 		size := st.State
-		if st.Increment > 0 {
+		if st.Increment > 0 && increments {
 			size = st.Increment
 		}
 		largest, total = max(largest, size), total+float64(size)*float64(st.Parallelism)

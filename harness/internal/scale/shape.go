@@ -26,8 +26,8 @@ type group struct {
 	instance int     // the member that stands for all
 	slowness float64 // their mean factor on service times
 	keys     keySpace
-	// luck is by how many standard deviations more records than its share it is hashed.
-	luck            float64
+	// excess is how many standard deviations more than its share of the records it is sent.
+	excess          float64
 	inputs, outputs []*bundle
 }
 
@@ -43,6 +43,16 @@ type bundle struct {
 }
 
 func (b *bundle) channels() float64 { return float64(b.from.members) * float64(b.outputs) }
+
+// Processes returns the most that a scale has for any stage, which can exceed its width.
+func (j *Job) Processes(sc Scale) (most int) {
+	counts := map[*stage]int{}
+	for _, g := range j.shape(sc.Width).groups {
+		counts[g.stage]++
+		most = max(most, counts[g.stage])
+	}
+	return most
+}
 
 func (j *Job) shape(width int) *shape {
 	once, _ := j.shapes.LoadOrStore(width, sync.OnceValue(func() *shape { return j.newShape(width) }))
@@ -88,9 +98,9 @@ func (j *Job) newShape(width int) *shape {
 func (j *Job) makeGroups(width int) (map[*stage][]*group, map[*group]float64) {
 	groupsOf, shares, chosen := map[*stage][]*group{}, map[*group]float64{}, map[int]bool{}
 	families := j.families()
-	partitions := make([][][]int, len(families))
+	partitions, unlucky := make([][][]int, len(families)), make([]int, len(families))
 	for f, family := range families {
-		partitions[f] = j.partition(family, width)
+		partitions[f], unlucky[f] = j.partition(family, width)
 		for _, members := range partitions[f] {
 			chosen[members[0]] = chosen[members[0]] || len(members) == 1
 		}
@@ -107,8 +117,8 @@ func (j *Job) makeGroups(width int) (map[*stage][]*group, map[*group]float64) {
 						shares[g] += st.keys[i].share() / float64(len(members))
 					}
 				}
-				if n := float64(st.Parallelism); st.Input == "hash" && len(members) == 1 && instance == st.Parallelism-1 && n > float64(width) {
-					g.luck = distuv.UnitNormal.Quantile((n - 0.375) / (n + 0.25)) // the largest of n draws, after Blom
+				if n := float64(st.Parallelism); st.Input == "hash" && instance == unlucky[f] {
+					g.excess = distuv.UnitNormal.Quantile((n - 0.375) / (n + 0.25)) // the largest of n draws, after Blom
 				}
 				if st.keys != nil {
 					g.keys = st.keys[members[len(members)/2]]

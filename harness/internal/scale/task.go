@@ -54,11 +54,11 @@ func (t *task) Receive(step workloads.Step, c algorithms.ChannelID, r workloads.
 	s, b := step.(weight.Step), t.model.bundles[c]
 	t.Ledger.add(-1, r.ID)
 	if r.Kind == weight.Watermark {
-		t.serve(s, math.Float64frombits(uint64(r.Value))*float64(b.inputs), &r)
+		t.serve(s, amountOf(r)*float64(b.inputs), &r)
 		t.hear(s, c, r.Time)
 		return
 	}
-	records, inputs := t.model.batches[c].records*float64(b.inputs), math.Float64frombits(uint64(r.Value))
+	records, inputs := t.model.batches[c].records*float64(b.inputs), amountOf(r)
 	t.serve(s, records, &r)
 	t.Taken[b.side] += records
 	switch {
@@ -104,19 +104,24 @@ func (t *task) emit(s weight.Step, results, inputs float64, cause workloads.Reco
 	for i, b := range t.outputs {
 		batch := &t.model.batches[b.id]
 		batches := made * b.share / batch.records
-		if b.to.luck > 0 {
-			batches *= 1 + b.to.luck/math.Sqrt(max(made*b.share*float64(t.Parallelism), 1))
+		if b.to.excess > 0 {
+			batches *= 1 + b.to.excess/math.Sqrt(max(made*b.share*float64(t.Parallelism), 1))
 		}
 		for ; float64(t.Sent[i]+1) <= batches+batch.phase; t.Sent[i]++ {
 			r := weight.Batch(weight.Data, batch.records)
 			r.ID, r.Time, r.Due = messageID(b.id, t.Sent[i]), cause.Time, cause.Due
 			carried := max(t.Inputs*batch.inputs*float64(t.Sent[i]+1)/batches-t.Passed[i], 0)
-			r.Value, t.Passed[i] = int64(math.Float64bits(carried)), t.Passed[i]+carried
+			r.Value, t.Passed[i] = asValue(carried), t.Passed[i]+carried
 			t.Ledger.add(1, r.ID)
 			s.Send(b.id, r, batch.size)
 		}
 	}
 }
+
+// A record's value is an amount, in the bits of a float: for data, the job's inputs that the
+// message carries, and for a watermark, how many real ones it stands for.
+func asValue(amount float64) int64        { return int64(math.Float64bits(amount)) }
+func amountOf(r workloads.Record) float64 { return math.Float64frombits(uint64(r.Value)) }
 
 // messageID scatters its arguments, so that the ids in a ledger do not cancel by chance.
 func messageID[T ~int32](of T, n int64) uint64 {

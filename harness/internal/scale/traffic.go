@@ -143,6 +143,30 @@ func (s *shape) steady(saturated bool) (t traffic, backpressured bool) {
 	return t, backpressured || load >= 1
 }
 
+// fillFactor is how many times longer buffers take to fill than to drain, at the sources' own
+// rates. They fill only by what the busiest group is offered and cannot take, and it is
+// offered no more than the sources give or the other groups let through.
+func (s *shape) fillFactor() float64 {
+	const least, most = 2, 25
+	t, _ := s.steady(false)
+	peak, others := slices.Max(t.busy), 0.0
+	for _, g := range s.groups {
+		if busy := t.busy[g.id]; busy < peak*(1-alike) {
+			others = max(others, busy/peak)
+		}
+	}
+	served := others // as a share of what is offered
+	if !slices.ContainsFunc(s.stages, func(st *stage) bool { return st.Rate == units.MaxRate }) {
+		for _, alone := range s.sources {
+			served = max(served, t.taken[alone.source.id]/alone.taken[alone.source.id])
+		}
+	}
+	if served >= 1 { // some source is not held back, or just at capacity
+		served = others
+	}
+	return min(max(served/(1-served), least), most)
+}
+
 // steps returns how many the full job takes in a second.
 func (s *shape) steps(t traffic) (steps float64) {
 	for _, g := range s.groups {

@@ -75,7 +75,7 @@ func (t *task) advance(s weight.Step, to time.Duration) {
 		cadence := t.model.traffic.watermarks[b.id] / t.model.traffic.speedUp[t.id]
 		count := max(min(elapsed, 2*t.model.watermarkStep()).Seconds()*cadence, min(elapsed.Seconds()*cadence, 1))
 		r := weight.Batch(weight.Watermark, count)
-		r.ID, r.Time, r.Value = messageID(b.id, -int64(to)), to, int64(math.Float64bits(count))
+		r.ID, r.Time, r.Value = messageID(b.id, -int64(to)), to, asValue(count)
 		t.Ledger.add(1, r.ID)
 		s.Send(b.id, r, units.Bytes(min(math.Round(count*float64(watermarkSize)), float64(units.MiB))))
 	}

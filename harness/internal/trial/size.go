@@ -66,7 +66,8 @@ func (z Size) Describe(s *scenario.Scenario, algorithm algorithms.Spec) *results
 		return nil
 	}
 	return &results.Scale{
-		Width: z.Scale.Width, FullWidth: z.Job.Width(), Batch: z.Job.Batch(s, z.Scale), SecondWidth: z.Second(algorithm).Scale.Width,
+		Width: z.Job.Processes(z.Scale), FullWidth: z.Job.Width(), Batch: z.Job.Batch(s, z.Scale),
+		SecondWidth: z.Job.Processes(z.Second(algorithm).Scale),
 	}
 }
 
@@ -114,7 +115,11 @@ func (z Size) build(s *scenario.Scenario, seed uint64) (*workloads.System, error
 		}
 		defer release()
 	}
-	return s.Build(seed)
+	system, err := s.Build(seed)
+	if refusal, ok := errors.AsType[*scenario.Error](err); ok && z.Job.Channels() > mostChannels {
+		refusal.Cause += " (" + cmp.Or(z.Job.WhyNoModel(s), "a scale model has no such limit; it needs the sim backend, and run.scale left out") + ")"
+	}
+	return system, err
 }
 
 // Locate turns a backend's refusal into a fault of the scenario, with what can be run instead.
@@ -132,7 +137,7 @@ func (z Size) Locate(s *scenario.Scenario, err error) error {
 
 func (z Size) remedy(s *scenario.Scenario) string {
 	const lower = "lower the rates, the buffer sizes or the number of processes"
-	switch unsound := z.Job.Unsound(s); {
+	switch unsound := z.Job.WhyNoModel(s); {
 	case unsound != "":
 		return lower + " (" + unsound + ")"
 	case z.Scale.Exact():

@@ -71,7 +71,8 @@ const (
 	Watermark
 )
 
-// Batch returns the record of a message that stands for so many on each channel.
+// Batch returns the record of a message that stands for so many on each channel. A model
+// draws no keys, so the count travels in Key, and a record is no larger than in an exact run.
 func Batch(kind uint8, messages float64) workloads.Record {
 	return workloads.Record{Kind: kind, Key: math.Float32bits(float32(messages))}
 }
