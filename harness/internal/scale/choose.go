@@ -26,6 +26,8 @@ const (
 	exactSteps = 300e6
 	// runMessages is the size of a model's run, which then takes about a fifth of a second.
 	runMessages = 300e3
+	// mostRecordings is how often in all a run's messages may be put into channel state.
+	mostRecordings = 20 * runMessages
 	// Each channel carries at least so many messages, which can make a model that keeps
 	// every instance larger, up to a limit.
 	channelMessages, mostMessages = 50, 2.4e6
@@ -46,7 +48,10 @@ const (
 // error is the scenario's: it asks for a scale model of a job that has none.
 func (j *Job) Choose(s *scenario.Scenario) (Scale, error) {
 	// The model of a small job must still be much quicker than the job.
-	return j.ChooseFor(s, j.comparisonSteps(s), min(max(j.Steps(s, false)/20, runMessages/6), runMessages))
+	messages := min(max(j.Steps(s, false)/20, runMessages/6), runMessages)
+	// A message that waits in a buffer for many intervals may be recorded in each.
+	recordings := j.Drain(false).Seconds() / max(s.Snapshot.Interval, s.Snapshot.MinPause).Seconds()
+	return j.ChooseFor(s, j.comparisonSteps(s), min(messages, mostRecordings/recordings))
 }
 
 // ChooseFor is Choose for work that would take so many steps in all if it were exact,

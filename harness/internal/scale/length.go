@@ -15,7 +15,9 @@ const (
 	DebloatSettles = 10 * time.Second
 	// periods is how many snapshots an automatic run measures.
 	periods = 5
-	year    = 365 * 24 * time.Hour
+	// fillIntervals bounds the wait for buffers that fill slowly, since each snapshot is work.
+	fillIntervals = 500
+	year          = 365 * 24 * time.Hour
 )
 
 // Sized returns s with run.warmup and run.duration chosen, where they are auto. A run with
@@ -35,7 +37,8 @@ func (j *Job) Sized(s *scenario.Scenario, saturated bool) *scenario.Scenario {
 	if s.Run.Warmup == scenario.Auto {
 		fill := 2 * drain
 		if drain > 0 && !saturated {
-			fill = duration(drain.Seconds() * j.shape(surveyWidth).fillFactor())
+			slowly := min(drain.Seconds()*j.shape(surveyWidth).fillFactor(), fillIntervals*s.Snapshot.Interval.Seconds())
+			fill = max(fill, duration(slowly))
 		}
 		sized.Run.Warmup = max(leastWarmup, fill, window, cycle)
 		if s.Network.Flow.Debloat > 0 {

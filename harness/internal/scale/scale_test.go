@@ -168,6 +168,36 @@ func TestAnInstanceOnASlowLinkIsKeptApart(t *testing.T) {
 	assert.InEpsilon(t, metric(t, exact, "snapshot_latency_p50_s"), metric(t, model, "snapshot_latency_p50_s"), 0.1)
 }
 
+func TestTheBottleneckIsKeptApartAtAnyWidth(t *testing.T) {
+	overloaded := "{name: keyed, parallelism: 12, input: %s, service: 2ms, slow: {7: 5}}]"
+	for name, set := range map[string][]string{
+		"among odd links": {"workload.stages=[{parallelism: 12, rate: 200}, " + fmt.Sprintf(overloaded, "rebalance"),
+			"network.links=[{to: 'keyed[1]', netem: delay 2ms}, {to: 'keyed[2]', netem: delay 3ms}, {to: 'keyed[3]', netem: delay 4ms}]"},
+		"among harmless stragglers": {"workload.stages=[{parallelism: 12, rate: 200, service: 1us, slow: {3: 50}}, " +
+			"{parallelism: 12, input: forward, service: 1us, slow: {5: 20}}, " + fmt.Sprintf(overloaded, "forward")},
+	} {
+		throughput := func(scale string) float64 {
+			s, _ := parse(t, small, append(set, "run={warmup: auto, duration: 40s, scale: "+scale+"}", "snapshot.interval=10s")...)
+			seen, err := harness.Run(t.Context(), s, algorithms.None(), harness.RunOptions{})
+			require.NoError(t, err)
+			return metric(t, results.NewRun(algorithms.None(), 1, false, seen), "throughput_per_s")
+		}
+		exact := throughput("exact")
+		require.Less(t, exact, 0.97*2400, name)
+		for _, width := range []string{"1", "2", "4"} {
+			assert.InEpsilon(t, exact, throughput(width), 0.05, "%s at width %s", name, width)
+		}
+	}
+}
+
+func TestAnAutomaticRunWaitsForBuffersThatFillSlowly(t *testing.T) {
+	// The straggler takes a tenth less than it is offered.
+	s, _ := parse(t, small, "workload.stages.keyed={name: keyed, parallelism: 12, service: 4ms, slow: {7: 1.375}}", "run={warmup: auto, duration: auto, scale: 4}")
+	seen, err := harness.Run(t.Context(), s, algorithms.None(), harness.RunOptions{})
+	require.NoError(t, err)
+	assert.InEpsilon(t, 2400/1.1, metric(t, results.NewRun(algorithms.None(), 1, false, seen), "throughput_per_s"), 0.02)
+}
+
 func TestAnAutomaticRunFollowsTheIntervalAndWaitsForBuffers(t *testing.T) {
 	automatic := []string{"run={warmup: auto, duration: auto}", "run.scale=exact", "workload.stages.source.rate=5"}
 	for _, interval := range []string{"100ms", "7s", "5min"} {
