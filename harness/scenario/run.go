@@ -16,7 +16,7 @@ type Run struct {
 	Scale    Scale         `key:"scale" doc:"auto, exact, or the most instances of a stage to simulate. If left out it is auto: exact while that is quick, and otherwise a scale model."`
 }
 
-// Auto, as a [Run]'s Warmup or Duration, leaves that length for the harness to choose.
+// Auto is a [Run]'s Warmup or Duration that is left for the harness to choose.
 const Auto time.Duration = -1
 
 const auto = "auto"

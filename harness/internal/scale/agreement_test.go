@@ -85,7 +85,7 @@ run: {warmup: auto, duration: auto}
 		oneOf("", "", "", "failures: {at: [7s], restart: 1s}"))
 }
 
-// tolerances bound the median error of each figure, and its worst among the usual pipelines.
+// tolerances bound the median and the worst error of each figure among the usual pipelines.
 // An error is the larger figure over the smaller, less one. The bounds were set knowing the
 // errors, so they catch a model that gets worse; docs/validation.md has the errors
 // themselves, which this test prints with -pipelines 200 -v.
@@ -128,8 +128,8 @@ func TestScaleModelsAgreeWithExactRuns(t *testing.T) {
 			if name == "snapshot_latency_p50_s" || name == "channel_state_bytes" {
 				row += kindOfRun(spec, text)
 			}
-			errors[name], rows[row] = append(errors[name], off), append(rows[row], off)
-			if i < usualPipelines {
+			if rows[row] = append(rows[row], off); i < usualPipelines {
+				errors[name] = append(errors[name], off)
 				assert.LessOrEqual(t, off, tolerance[1], "%s of %s in pipeline %d is %.3g, not %.3g:%s", name, spec.Name, i, got, want, text)
 			}
 		}
