@@ -120,6 +120,9 @@ func writeFields(w io.Writer, path string, v reflect.Value) {
 
 // The checker's counts change only when the steps that it can tell apart do.
 func TestTheCheckersStatesArePinned(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it visits many states")
+	}
 	report, err := explore.Verify(t.Context(), all.Specs(), explore.Options{States: 600, Schedules: 1})
 	require.NoError(t, err)
 	var got strings.Builder
