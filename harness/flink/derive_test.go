@@ -94,6 +94,9 @@ var busyJob = job(
 )
 
 func TestFiguresAreTheJobsOwn(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
 	r := mustImport(t, "execution.checkpointing.interval: 10min\nexecution.checkpointing.min-pause: 5min",
 		`{"counts": {"total": 1}, "history": [{"id": 1, "status": "COMPLETED", "end_to_end_duration": 20}]}`,
 		job(
@@ -113,6 +116,9 @@ func TestFiguresAreTheJobsOwn(t *testing.T) {
 }
 
 func TestScaleModelOfABusyJobKeepsBytesAndTimes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
 	r := mustImport(t, "execution.checkpointing.interval: 1min\nexecution.checkpointing.unaligned: true", busyJob)
 	assert.Equal(t, time.Minute, r.Scenario.Snapshot.Interval)
 	for algorithm, metric := range map[string]string{"barrier": "snapshot_latency_p50_s", "barrier-unaligned": "channel_state_bytes"} {
@@ -139,6 +145,9 @@ func TestRareOutputKeepsItsRate(t *testing.T) {
 }
 
 func TestIntervalOfHoursIsKept(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
 	r := mustImport(t, "execution.checkpointing.interval: 6h\nexecution.checkpointing.min-pause: 3h", busyJob)
 	assert.Equal(t, 6*time.Hour, r.Scenario.Snapshot.Interval)
 	assert.Equal(t, 3*time.Hour, r.Scenario.Snapshot.MinPause)
@@ -147,6 +156,9 @@ func TestIntervalOfHoursIsKept(t *testing.T) {
 }
 
 func TestJobTooWideForAnExactRun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
 	s := mustImport(t, "execution.checkpointing.interval: 1min", job(
 		vertex{name: "source", parallelism: 3000, out: 300e6, sizeOut: 100, busy: 0.1},
 		vertex{name: "sink", parallelism: 3000, inputs: "source:HASH", in: 300e6, sizeIn: 100, busy: 0.5},

@@ -52,6 +52,9 @@ func simulate(t *testing.T, s scenario.Scenario, spec algorithms.Spec, interval,
 }
 
 func TestBruteForceAgrees(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
 	cases := [][]string{{"large-state"}, {"backpressure"}, {"incremental"}, {"large-state", "failures.shape=0.6"}}
 	crashes, multiples := 400, []float64{0.25, 0.5, 0.7, 1, 1.4, 2, 4}
 	if !*full {
@@ -93,6 +96,9 @@ func TestBruteForceAgrees(t *testing.T) {
 
 // A limit is worth little unless a real crash at the worst moment keeps to it.
 func TestARealRecoveryTakesAsLongAsPredicted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
 	for rate, limit := range map[string]time.Duration{"max": 35 * time.Second, "3": 88 * time.Second} {
 		s := load(t, "large-state", "run.seeds=1", "workload.stages.sum.service=200ms", "workload.stages.sum.input=rebalance",
 			"workload.stages.source.rate="+rate, "storage.latency_p99=50ms")

@@ -49,6 +49,9 @@ func written(t *testing.T, r *tune.Result, f results.Format) string {
 }
 
 func TestKnownCost(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
 	s := load(t, "known-cost", "run.seeds=1") // nothing in it is random
 	r := tuned(t, s, tune.Options{Failures: &scenario.Failures{MTBF: time.Hour, Restart: 30 * time.Second}}).Recommendations[0]
 	interval := float64(r.Interval)
@@ -120,6 +123,9 @@ run: {warmup: 100ms, duration: 1s, seeds: 1}`), scenario.LoadOptions{})
 }
 
 func TestLatencyLimitFindsTheCliff(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
 	// At half load, a pause of 1 s and the catching up delay 2 s of records in each
 	// interval. The 99th percentile is halved when that is 2% of them, at 100 s.
 	s := load(t, "known-cost", "run.seeds=1", "workload.stages.source.rate=25", "workload.stages.sink.service=20ms", "run.duration=30s", "failures.mtbf=5min")
@@ -150,6 +156,9 @@ func (chatty) OnControl(h algorithms.Host, from algorithms.ProcessID, id algorit
 }
 
 func TestAnAlgorithmThatIsTooLargeLeavesTheOthersRanked(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
 	plugin := algorithms.Spec{Name: "chatty", New: func(s algorithms.Setup) algorithms.Process { return chatty{peer: s.Self ^ 1} }}
 	s := small(t, "algorithms=[chatty,barrier]", "network.netem=delay 1us", "run.seeds=1")
 	r := tuned(t, s, tune.Options{Algorithms: []algorithms.Spec{plugin}})
