@@ -83,18 +83,18 @@ func (j *Job) WhyNoModel(s *scenario.Scenario) string {
 	case j.loops:
 		return "a pipeline with feedback has no scale model, since its loop limits single records"
 	}
-	shape := j.shape(surveyWidth)
+	shape, length := j.shape(surveyWidth), span(j.Sized(s, false))
 	t, _ := shape.steady(false)
 	var emitted float64
 	for _, g := range shape.groups {
 		if g.isSource() {
-			emitted += t.taken[g.id] * float64(g.members) * span(j.Sized(s, false)).Seconds()
+			emitted += t.taken[g.id] * float64(g.members) * length.Seconds()
 		}
 	}
 	switch {
 	case emitted == 0:
 		return "a job in which nothing takes time has no scale model"
-	case emitted < leastRecords && !slices.ContainsFunc(j.stages, func(st *stage) bool { return st.Rate == units.MaxRate }):
+	case emitted < leastRecords && !j.hasSaturatedSource():
 		return fmt.Sprintf("a scale model works from rates, and the sources emit only %.0f records in the run", emitted)
 	}
 	return ""

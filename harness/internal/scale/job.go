@@ -89,6 +89,10 @@ func (j *Job) readStages(c workloads.Config) {
 
 func (st *stage) isSource() bool { return st.Rate != 0 }
 
+func (j *Job) hasSaturatedSource() bool {
+	return slices.ContainsFunc(j.stages, func(st *stage) bool { return st.Rate == units.MaxRate })
+}
+
 // yield is how many records the stage sends on each edge for one result.
 func (st *stage) yield() float64 { return (1 - float64(st.Drop)) * float64(max(st.FanOut, 1)) }
 

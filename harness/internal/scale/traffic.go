@@ -156,7 +156,7 @@ func (s *shape) fillFactor() float64 {
 		}
 	}
 	served := others // as a share of what is offered
-	if !slices.ContainsFunc(s.stages, func(st *stage) bool { return st.Rate == units.MaxRate }) {
+	if !s.hasSaturatedSource() {
 		for _, alone := range s.sources {
 			served = max(served, t.taken[alone.source.id]/alone.taken[alone.source.id])
 		}
